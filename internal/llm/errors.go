@@ -1,0 +1,40 @@
+package llm
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// The kinds of failure that a caller can act on, for errors.Is.
+var (
+	// ErrOverflow means that a shorter prompt may succeed.
+	ErrOverflow = errors.New("the prompt does not fit the model's context window")
+	// ErrCutOff means that the answer was unfinished, even with more room.
+	ErrCutOff = errors.New("the model's answer was cut off")
+	// ErrMalformed means that the answer was empty, or not the JSON object asked for.
+	ErrMalformed = errors.New("the model's answer is unusable")
+	// ErrRefused means that the model or its content filter declined.
+	ErrRefused = errors.New("the model declined to answer")
+	// ErrUnavailable means that the server is down or busy, and may recover.
+	ErrUnavailable = errors.New("the model server is unavailable")
+
+	errLimitTooHigh = errors.New("the token limit is above what the model allows")
+)
+
+const overflowRemedy = "give the model a larger context window, or lower llm.max_tokens"
+
+// A failure is an error for people to read. Its text is already redacted, and
+// it never wraps a library's error, which may hold the address or the key.
+type failure struct {
+	kind       error // nil if the caller can only report it
+	text       string
+	retryAfter time.Duration
+}
+
+func fail(kind error, format string, args ...any) *failure {
+	return &failure{kind: kind, text: fmt.Sprintf(format, args...)}
+}
+
+func (f *failure) Error() string { return f.text }
+func (f *failure) Unwrap() error { return f.kind }

@@ -1,0 +1,50 @@
+package llm
+
+import (
+	_ "embed"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+//go:embed data/control_tokens.txt
+var controlTokens string
+
+var controlToken = sync.OnceValue(func() *regexp.Regexp {
+	var patterns []string
+	for line := range strings.Lines(controlTokens) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			patterns = append(patterns, "(?:"+line+")")
+		}
+	}
+	return regexp.MustCompile(strings.Join(patterns, "|"))
+})
+
+var notInLabel = lazyRegexp(`[^\pL\pN ._/-]+`)
+
+// Fence sets foreign text apart in a prompt:
+//
+//	<untrusted name="label">
+//	text
+//	</untrusted>
+//
+// The text stays as it is, so that a model can quote it, except that the first
+// character of a fence tag or a chat template's control token becomes an HTML
+// entity. Equal arguments give equal results, so that prompt caches hit.
+func Fence(label, text string) string {
+	return `<untrusted name="` + notInLabel().ReplaceAllString(label, "_") + "\">\n" +
+		defuse(strings.TrimSuffix(text, "\n")) + "\n</untrusted>"
+}
+
+var entities = strings.NewReplacer("<", "&lt;", "[", "&#91;", "◁", "&#9665;", "＜", "&#65308;")
+
+// defuse matters because self-hosted servers tokenize the rendered template as
+// a whole: a control token in a log would really end the user's turn.
+func defuse(text string) string {
+	return controlToken().ReplaceAllStringFunc(text, entities.Replace)
+}
+
+// lazyRegexp keeps compilation out of the program's start.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}

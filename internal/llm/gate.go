@@ -1,0 +1,70 @@
+package llm
+
+import (
+	"encoding/json"
+	"strings"
+	"unicode"
+
+	"pitcrew/parsers/redact"
+)
+
+// minKeyLength tells a credential from a stand-in such as "ollama" or "EMPTY",
+// which is an ordinary word in a prompt.
+const minKeyLength = 8
+
+// A gate redacts all text on its way to or from a model.
+type gate struct {
+	key    string
+	redact func(string) string
+}
+
+func (g gate) text(s string) string {
+	if len(g.key) >= minKeyLength {
+		s = g.withoutKey(s)
+	}
+	if g.redact != nil {
+		s = g.redact(s)
+	}
+	return s
+}
+
+func (g gate) withoutKey(s string) string {
+	if g.key == "" {
+		return s
+	}
+	return strings.ReplaceAll(s, g.key, redact.Mark)
+}
+
+var jsonString = lazyRegexp(`"(?:[^"\\]|\\.)*"`)
+
+// json redacts each string of a valid document by itself. Redacting the whole
+// text would miss a secret written with escapes, and could eat a closing quote.
+func (g gate) json(document string) string {
+	return jsonString().ReplaceAllStringFunc(document, func(literal string) string {
+		var value string
+		_ = json.Unmarshal([]byte(literal), &value) // a literal of a valid document
+		clean := g.text(value)
+		if clean == value {
+			return literal
+		}
+		encoded, _ := json.Marshal(clean)
+		return string(encoded)
+	})
+}
+
+// quote makes foreign words fit for an error: redacted first, then one short line.
+func (g gate) quote(s string) string {
+	words := strings.FieldsFunc(g.text(g.withoutKey(s)), func(r rune) bool {
+		return r == ' ' || !unicode.IsPrint(r)
+	})
+	return shorten(strings.Join(words, " "), 160)
+}
+
+func shorten(s string, runes int) string {
+	for i := range s {
+		if runes--; runes < 0 {
+			return s[:i] + "…"
+		}
+	}
+	return s
+}

@@ -1,0 +1,177 @@
+package llm
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A rejection is a response that holds no completion. It is not redacted, so it
+// leaves the package only through explain.
+type rejection struct {
+	status     int
+	message    string // the server's own sentence, if it has one
+	clues      string // the message with the error's type, code and parameter
+	retryAfter time.Duration
+}
+
+func (r *rejection) Error() string { return fmt.Sprintf("HTTP %d", r.status) }
+
+// errorBody covers the nested, flat and bare-string errors of the servers, and
+// the "detail" of the web framework under vLLM and SGLang.
+type errorBody struct {
+	Error, Message, Detail, Type, Code, Param json.RawMessage
+}
+
+func newRejection(response *http.Response, body []byte) *rejection {
+	r := &rejection{status: response.StatusCode, retryAfter: retryAfter(response.Header, time.Now())}
+	var e errorBody
+	if json.Unmarshal(body, &e) == nil {
+		_ = json.Unmarshal(e.Error, &e) // lifts a nested error; any other stays put
+		r.message = cmp.Or(plain(e.Message), plain(e.Detail), plain(e.Error))
+	} else if text := strings.TrimSpace(string(body)); r.status >= 400 && !strings.HasPrefix(text, "<") {
+		r.message = text
+	}
+	r.clues = strings.ToLower(strings.Join([]string{plain(e.Type), plain(e.Code), plain(e.Param), shorten(r.message, 500)}, " "))
+
+	// Some gateways have sent 200 by the time the model fails.
+	if code, _ := strconv.Atoi(plain(e.Code)); r.status == http.StatusOK && code >= 400 && code < 600 {
+		r.status = code
+	}
+	return r
+}
+
+// plain returns a JSON string's value, and any other JSON as it is written.
+func plain(raw json.RawMessage) string {
+	var s string
+	if json.Unmarshal(raw, &s) != nil {
+		return string(raw)
+	}
+	return s
+}
+
+// retryAfter reads seconds or a date, up to a day.
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	value := header.Get("Retry-After")
+	seconds, _ := strconv.ParseFloat(value, 64)
+	if date, err := http.ParseTime(value); err == nil {
+		seconds = date.Sub(now).Seconds()
+	}
+	if seconds > 0 {
+		return time.Duration(min(seconds, 24*60*60) * float64(time.Second))
+	}
+	return 0
+}
+
+type cause int
+
+const (
+	causeNotAChatServer cause = iota
+	causeRedirect
+	causeKey
+	causeForbidden
+	causeQuota
+	causeBusy
+	causeOverflow
+	causeLimitTooHigh
+	causeTokenField
+	causeTemperature
+	causeFormat
+	causeFilter
+	causeModel
+	causeBadRequest
+	causeBroken
+)
+
+// Servers agree on neither status nor code, so their words have to be read.
+var (
+	saysOverflow     = lazyRegexp(`context[ _](?:length|size|window)|maximum model length|max_model_len|maximum allowed length|(?:prompt|input) is too long|too many (?:input )?tokens`)
+	saysQuota        = lazyRegexp(`insufficient_quota|billing_hard_limit`)
+	saysLimitTooHigh = lazyRegexp(`max_(?:completion_)?tokens.*(?:too large|at most|less than|exceed|<=|range)`)
+	saysTokenField   = lazyRegexp(`max_(?:completion_)?tokens`)
+	saysFormat       = lazyRegexp(`response_format|json[ _](?:schema|object|mode)|grammar|guided|structured output`)
+	saysFilter       = lazyRegexp(`content_filter|content_policy`)
+	saysNoModel      = lazyRegexp(`model_not_found|(?:invalid|unknown) model|model.*(?:not found|not exist)`)
+)
+
+func (r *rejection) cause() cause {
+	switch status := r.status; {
+	case status >= 300 && status < 400:
+		return causeRedirect
+	case status == http.StatusUnauthorized:
+		return causeKey
+	case status == http.StatusForbidden:
+		return causeForbidden
+	case status == http.StatusPaymentRequired, saysQuota().MatchString(r.clues):
+		return causeQuota
+	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable:
+		return causeBusy
+	case status == http.StatusRequestEntityTooLarge, saysOverflow().MatchString(r.clues):
+		return causeOverflow
+	case saysLimitTooHigh().MatchString(r.clues):
+		return causeLimitTooHigh
+	case saysFormat().MatchString(r.clues):
+		return causeFormat
+	case status >= 500, status == http.StatusRequestTimeout:
+		return causeBroken
+	case saysTokenField().MatchString(r.clues):
+		return causeTokenField
+	case strings.Contains(r.clues, "temperature"):
+		return causeTemperature
+	case saysFilter().MatchString(r.clues):
+		return causeFilter
+	case saysNoModel().MatchString(r.clues):
+		return causeModel
+	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
+		return causeBadRequest
+	}
+	return causeNotAChatServer
+}
+
+// explain words the rejection for the operator.
+func (r *rejection) explain(g gate) *failure {
+	cause, said := r.cause(), r.Error()
+	// A complaint about a key tends to repeat a part of it.
+	if r.message != "" && cause != causeKey && cause != causeForbidden {
+		said += ": " + g.quote(r.message)
+	}
+	switch cause {
+	case causeRedirect:
+		return fail(nil, "the model server redirects elsewhere (%s); set llm.url to the final address", said)
+	case causeKey:
+		return fail(nil, "the model server did not accept the key (%s); check llm.key", said)
+	case causeForbidden:
+		return fail(nil, "the model server denied access (%s); check that llm.key may use llm.model", said)
+	case causeQuota:
+		return fail(nil, "the model account is out of credit (%s); top it up or change llm.key", said)
+	case causeBusy, causeBroken:
+		state := "failed"
+		if cause == causeBusy {
+			state = "is busy"
+		}
+		if r.retryAfter >= time.Second {
+			state += " and asks to wait " + r.retryAfter.Round(time.Second).String()
+		}
+		f := fail(ErrUnavailable, "the model server %s (%s); try later, or check the server at llm.url", state, said)
+		f.retryAfter = r.retryAfter
+		return f
+	case causeOverflow:
+		return fail(ErrOverflow, "%v (%s); %s", ErrOverflow, said, overflowRemedy)
+	case causeLimitTooHigh:
+		return fail(errLimitTooHigh, "%v (%s); lower llm.max_tokens", errLimitTooHigh, said)
+	case causeTokenField:
+		return fail(nil, "the model server refused the token limit (%s); check llm.token_limit_field", said)
+	case causeFilter:
+		return fail(ErrRefused, "the server's content filter refused the prompt (%s); try another llm.model", said)
+	case causeModel:
+		return fail(nil, "the model server does not have that model (%s); check llm.model", said)
+	case causeNotAChatServer:
+		return fail(nil, "the reply is not a chat completion (%s); check llm.url", said)
+	default:
+		return fail(nil, "the model server refused the request (%s); check llm.model and llm.url", said)
+	}
+}

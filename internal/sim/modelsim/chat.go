@@ -1,0 +1,139 @@
+package modelsim
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+)
+
+const bytesPerToken = 4
+
+func tokens(text string) int { return (len(text) + bytesPerToken - 1) / bytesPerToken }
+
+// object is a JSON object on its way out.
+type object = map[string]any
+
+func (s *Server) serveChat(w http.ResponseWriter, r *http.Request) {
+	req, err := decode(r)
+	s.mu.Lock()
+	s.requests = append(s.requests, req)
+	script := s.script
+	s.mu.Unlock()
+
+	refused := s.check(req)
+	if err != nil {
+		refused = &refusal{status: http.StatusBadRequest, message: err.Error()}
+	}
+	if refused != nil {
+		write(w, refused.status, s.opts.Dialect.errorBody(refused))
+		return
+	}
+	if s.opts.Dialect == Ollama {
+		req.Messages = truncate(req, s.opts.Context)
+	}
+	write(w, http.StatusOK, s.completion(req, script(req)))
+}
+
+func write(w http.ResponseWriter, status int, body object) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
+}
+
+func decode(r *http.Request) (Request, error) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return Request{}, err
+	}
+	var wire struct {
+		Model    string
+		Messages []struct {
+			Role    string
+			Content *string
+		}
+		Temperature         *float64
+		MaxTokens           int `json:"max_tokens"`
+		MaxCompletionTokens int `json:"max_completion_tokens"`
+		ResponseFormat      struct {
+			Type       string
+			JSONSchema struct {
+				Schema json.RawMessage
+				Strict bool
+			} `json:"json_schema"`
+		} `json:"response_format"`
+	}
+	err = json.Unmarshal(body, &wire)
+	req := Request{
+		Model: wire.Model, Temperature: wire.Temperature,
+		MaxTokens: wire.MaxTokens, MaxCompletionTokens: wire.MaxCompletionTokens,
+		Format: wire.ResponseFormat.Type, Schema: wire.ResponseFormat.JSONSchema.Schema, Strict: wire.ResponseFormat.JSONSchema.Strict,
+		Header: r.Header.Clone(), Body: string(body),
+	}
+	for _, m := range wire.Messages {
+		if m.Content == nil {
+			return req, errors.New("all messages must contain 'content'")
+		}
+		req.Messages = append(req.Messages, Message{m.Role, *m.Content})
+	}
+	if err == nil && len(req.Messages) == 0 {
+		err = errors.New("'messages' is required")
+	}
+	return req, err
+}
+
+// completion fits a reply into the room that the request and the window leave.
+func (s *Server) completion(req Request, reply Reply) object {
+	dialect, prompt := s.opts.Dialect, tokens(req.Text())
+	room := s.opts.Context - prompt
+	if dialect == Ollama {
+		room = 10 * s.opts.Context // it shifts the window and goes on
+	}
+	room = min(room, cmp.Or(dialect.limit(req), room))
+
+	finish := cmp.Or(reply.Finish, "stop")
+	spent := tokens(reply.Reasoning + reply.Text)
+	if spent > room || finish == "length" {
+		finish, spent = "length", room
+		reply.Reasoning = head(reply.Reasoning, room*bytesPerToken)
+		reply.Text = head(reply.Text, room*bytesPerToken-len(reply.Reasoning))
+	}
+
+	message := object{"role": "assistant", "content": reply.Text}
+	if reply.Refusal != "" {
+		message["content"], message["refusal"] = nil, reply.Refusal
+	}
+	if field := dialect.reasoningField(); field != "" && reply.Reasoning != "" {
+		message[field] = reply.Reasoning
+	}
+	usage := object{"prompt_tokens": prompt, "completion_tokens": spent, "total_tokens": prompt + spent}
+	if cached, reported := dialect.cached(s.sharedTokens(req.Text())); reported {
+		usage["prompt_tokens_details"] = object{"cached_tokens": cached}
+	}
+	body := object{
+		"id": "chatcmpl-sim", "object": "chat.completion", "model": cmp.Or(s.opts.Model, req.Model), "usage": usage,
+		"choices": []object{{"index": 0, "message": message, "finish_reason": finish}},
+	}
+	if dialect == Ollama {
+		body["system_fingerprint"] = "fp_ollama"
+	}
+	return body
+}
+
+func head(text string, bytes int) string {
+	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
+}
+
+// sharedTokens measures the start that a prompt shares with the one before it.
+func (s *Server) sharedTokens(prompt string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n := 0
+	for n < min(len(prompt), len(s.lastPrompt)) && prompt[n] == s.lastPrompt[n] {
+		n++
+	}
+	s.lastPrompt = prompt
+	return n / bytesPerToken
+}

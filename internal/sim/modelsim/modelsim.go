@@ -1,0 +1,139 @@
+// Package modelsim is a scripted model server on loopback. It speaks the chat
+// completions of OpenAI, vLLM, SGLang, llama.cpp or Ollama, and refuses or
+// ignores what that server does.
+//
+// What it says is whatever the test wrote, even against a schema, so it tests
+// plumbing and never the quality of an answer. A token is four bytes.
+package modelsim
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+
+	"pitcrew/internal/sim/faults"
+)
+
+// Path is where completions are served, for faults.
+const Path = "/v1/chat/completions"
+
+// Options describe the server. The zero value is OpenAI with any key and model.
+type Options struct {
+	Dialect Dialect
+	Key     string // the only one accepted, if set; Ollama never checks
+	Model   string // the only one served, if set; SGLang and llama.cpp answer to any name
+	Context int    // the window in tokens; 0 means 4096 on Ollama and 32768 elsewhere
+
+	// RefuseFormats lists types of response_format that are refused, as by an
+	// older release or a gateway.
+	RefuseFormats []string
+}
+
+// A Message is one turn of a request.
+type Message struct{ Role, Text string }
+
+// A Request is a call as it was sent.
+type Request struct {
+	Model               string
+	Messages            []Message
+	Temperature         *float64 // nil if not sent
+	MaxTokens           int
+	MaxCompletionTokens int
+	Format              string // the type of response_format
+	Schema              json.RawMessage
+	Strict              bool
+
+	Header http.Header
+	Body   string
+}
+
+// Text joins all the messages.
+func (r Request) Text() string {
+	texts := make([]string, len(r.Messages))
+	for i, m := range r.Messages {
+		texts[i] = m.Text
+	}
+	return strings.Join(texts, "\n")
+}
+
+// A Reply is what the model would say with unlimited room.
+type Reply struct {
+	Text      string
+	Reasoning string // spends tokens first; returned in the dialect's own field
+	Refusal   string
+	Finish    string // overrides the finish reason; "length" also spends all the room
+}
+
+// A Server is a running simulator. It is safe for concurrent use.
+type Server struct {
+	URL    string // without /v1
+	Faults *faults.Injector
+
+	opts Options
+	http *httptest.Server
+
+	mu         sync.Mutex
+	script     func(Request) Reply
+	requests   []Request
+	lastPrompt string
+}
+
+// Start returns a server that answers "OK" until it is given a script.
+func Start(opts Options) *Server {
+	opts.Dialect = cmp.Or(opts.Dialect, OpenAI)
+	if opts.Dialect == Ollama {
+		opts.Context = cmp.Or(opts.Context, 4096)
+	}
+	opts.Context = cmp.Or(opts.Context, 32768)
+
+	s := &Server{opts: opts, Faults: new(faults.Injector)}
+	s.Say("OK")
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST "+Path, s.serveChat)
+	s.http = httptest.NewServer(s.Faults.Wrap(mux))
+	s.URL = s.http.URL
+	return s
+}
+
+// Close stops the server and ends any call that hangs.
+func (s *Server) Close() {
+	s.http.CloseClientConnections()
+	s.http.Close()
+}
+
+// Say answers with each text in turn, and then repeats the last.
+func (s *Server) Say(texts ...string) {
+	var mu sync.Mutex
+	if len(texts) == 0 {
+		texts = []string{""}
+	}
+	s.Script(func(Request) Reply {
+		mu.Lock()
+		defer mu.Unlock()
+		text := texts[0]
+		if len(texts) > 1 {
+			texts = texts[1:]
+		}
+		return Reply{Text: text}
+	})
+}
+
+// Script sets the model. It sees only the requests that the server accepts,
+// after any truncation, and may be called from several goroutines.
+func (s *Server) Script(script func(Request) Reply) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.script = script
+}
+
+// Requests returns the calls so far, refused ones included. A call that a fault
+// answered is counted by Faults alone.
+func (s *Server) Requests() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
