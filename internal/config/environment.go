@@ -1,0 +1,63 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"pitcrew/internal/spelling"
+)
+
+const variablePrefix = "PITCREW_"
+
+// variable returns the environment variable for a dotted key.
+func variable(key string) string {
+	return variablePrefix + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+}
+
+func applyEnvironment(environ []string, settings reflect.Value) error {
+	keys := map[string]string{}
+	for _, key := range keysOf(settings.Type()) {
+		keys[variable(key)] = key
+	}
+	var problems []error
+	for _, entry := range environ {
+		name, text, _ := strings.Cut(entry, "=")
+		if !strings.HasPrefix(name, variablePrefix) || strings.TrimSpace(text) == "" {
+			continue
+		}
+		if key, known := keys[name]; known {
+			problems = append(problems, applyVariable(name, key, text, settings))
+		} else if nearest, typo := spelling.Nearest(name, slices.Sorted(maps.Keys(keys))); typo {
+			// Only near misses are refused: Kubernetes sets PITCREW_PORT and others for a service of that name.
+			problems = append(problems, fmt.Errorf("unknown variable %s; the nearest valid one is %s", name, nearest))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func applyVariable(name, key, text string, settings reflect.Value) error {
+	d := decoder{source: name, inline: true}
+	var f field
+	for part := range strings.SplitSeq(key, ".") {
+		f = fieldsOf(settings.Type())[part]
+		settings = settings.Field(f.index)
+	}
+	list := settings.Kind() == reflect.Slice && !strings.HasPrefix(text, "[")
+	switch {
+	case f.fromFile:
+		return d.secretFile(literal(text, 0), settings, key)
+	case settings.Kind() == reflect.String || list:
+		return d.value(literal(text, 0), settings, key)
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil || len(document.Content) == 0 {
+		return fmt.Errorf("%s must be a YAML value, such as [a, b] or {key: value}", name)
+	}
+	return d.value(document.Content[0], settings, key)
+}

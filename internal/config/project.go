@@ -1,0 +1,36 @@
+package config
+
+import "reflect"
+
+// ProjectFile holds a project's own settings. It is read from the default
+// branch, so that a change cannot set its own rules.
+const ProjectFile = ".pitcrew.yml"
+
+// Project is a project's own settings. It must hold no Secret and no File,
+// which would let a repository read the bot's disk.
+type Project struct {
+	Explain ProjectExplain `yaml:"explain"`
+}
+
+// ProjectExplain tunes the explanation of a project's failed jobs.
+type ProjectExplain struct {
+	AutoRetry  bool   `yaml:"auto_retry"`
+	Dockerfile string `yaml:"dockerfile"`
+	// NginxArtifact is the rendered file in the failed job's artifacts.
+	NginxArtifact string `yaml:"nginx_artifact"`
+	NginxTemplate string `yaml:"nginx_template"`
+}
+
+// DefaultProject returns the settings of a project with no ProjectFile.
+func DefaultProject() Project {
+	return Project{Explain: ProjectExplain{Dockerfile: "Dockerfile"}}
+}
+
+// ParseProject reads a ProjectFile. Beside an error it returns the defaults.
+func ParseProject(data []byte) (Project, error) {
+	project := DefaultProject()
+	if err := (decoder{source: ProjectFile}).file(data, reflect.ValueOf(&project).Elem()); err != nil {
+		return DefaultProject(), err
+	}
+	return project, nil
+}

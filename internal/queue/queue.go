@@ -1,0 +1,152 @@
+// Package queue runs all of Pitcrew's work as River jobs, so that what was
+// accepted survives a kill. A job may run more than once, and must be written so.
+package queue
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
+	"pitcrew/internal/store"
+)
+
+// A Job is a plain struct that names the work. It is stored as JSON, so it holds
+// ids and no foreign text.
+type Job interface{ Kind() string }
+
+// A Lane has its own workers, so that slow work never holds up quick work.
+type Lane struct {
+	name    string
+	workers int
+	timeout time.Duration
+}
+
+// The lanes.
+var (
+	Chat       = Lane{"chat", 16, time.Minute}          // someone is waiting for it
+	Background = Lane{"background", 8, 2 * time.Minute} // look-ups, sweeps and polls
+	Model      = Lane{"model", 4, 10 * time.Minute}     // waits for a model
+)
+
+const (
+	maxAttempts = 30 // about two hours
+	stopGrace   = 10 * time.Second
+	// KeyLifetime is how long Once remembers a key.
+	KeyLifetime = 30 * 24 * time.Hour
+)
+
+// Queue accepts jobs and works them. Register all kinds before Run.
+type Queue struct {
+	db      *store.DB
+	river   *river.Client[*sql.Tx]
+	workers *river.Workers
+	lanes   map[string]Lane // by kind of job
+	log     *slog.Logger
+	redact  func(string) string
+}
+
+// New returns a queue in db. Errors are stored with their jobs, after redact.
+func New(db *store.DB, log *slog.Logger, redact func(string) string) (*Queue, error) {
+	q := &Queue{db: db, workers: river.NewWorkers(), lanes: map[string]Lane{}, log: log, redact: redact}
+	queues := map[string]river.QueueConfig{}
+	for _, lane := range []Lane{Chat, Background, Model} {
+		queues[lane.name] = river.QueueConfig{MaxWorkers: lane.workers}
+	}
+	var err error
+	q.river, err = river.NewClient(db.River, &river.Config{
+		Queues:               queues,
+		Workers:              q.workers,
+		Logger:               slog.New(warningsOnly{log.Handler()}),
+		MaxAttempts:          maxAttempts,
+		FetchCooldown:        2 * time.Millisecond,
+		FetchPollInterval:    250 * time.Millisecond,
+		JobTimeout:           Chat.timeout,
+		RescueStuckJobsAfter: Chat.timeout + stopGrace, // or the lane's limit, if that is longer
+		SoftStopTimeout:      stopGrace,
+	})
+	if err != nil {
+		return nil, err
+	}
+	Handle(q, Background, q.forget)
+	q.Every(time.Hour, forgetKeys{})
+	return q, nil
+}
+
+// Run works jobs until ctx ends, and lets those under way finish.
+func (q *Queue) Run(ctx context.Context) error {
+	if err := q.db.TakeOver(ctx); err != nil {
+		return err
+	}
+	if err := q.river.Start(ctx); err != nil {
+		return err
+	}
+	<-q.river.Stopped()
+	return nil
+}
+
+// Once adds job unless a job was added under key before.
+func (q *Queue) Once(ctx context.Context, key string, job Job) error {
+	return q.db.InTx(ctx, func(tx *sqlx.Tx) error {
+		err := tx.GetContext(ctx, &key, `
+			INSERT INTO events (key, created_at) VALUES ($1, $2)
+			ON CONFLICT DO NOTHING RETURNING key`, job.Kind()+"/"+key, time.Now().UnixMilli())
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		_, err = q.river.InsertTx(ctx, tx.Tx, job, q.options(job))
+		return err
+	})
+}
+
+// Ensure adds job unless an equal one is waiting or running.
+func (q *Queue) Ensure(ctx context.Context, job Job) error {
+	_, err := q.river.Insert(ctx, job, q.uniqueOptions(job))
+	return err
+}
+
+// Every ensures job at the start and then at each interval. The schedule lives in
+// memory, so the job works out what is due from what is stored.
+func (q *Queue) Every(interval time.Duration, job Job) {
+	q.river.PeriodicJobs().Add(river.NewPeriodicJob(river.PeriodicInterval(interval), func() (river.JobArgs, *river.InsertOpts) {
+		options := q.uniqueOptions(job)
+		options.MaxAttempts = 1 // the next turn is the retry
+		return job, options
+	}, &river.PeriodicJobOpts{RunOnStart: true}))
+}
+
+func (q *Queue) options(job Job) *river.InsertOpts {
+	return &river.InsertOpts{Queue: q.lanes[job.Kind()].name}
+}
+
+func (q *Queue) uniqueOptions(job Job) *river.InsertOpts {
+	options := q.options(job)
+	options.UniqueOpts = river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
+		rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRetryable,
+		rivertype.JobStateRunning, rivertype.JobStateScheduled,
+	}}
+	return options
+}
+
+type forgetKeys struct{}
+
+func (forgetKeys) Kind() string { return "forget_keys" }
+
+func (q *Queue) forget(ctx context.Context, _ forgetKeys) error {
+	_, err := q.db.ExecContext(ctx, `DELETE FROM events WHERE created_at < $1`, time.Now().Add(-KeyLifetime).UnixMilli())
+	return err
+}
+
+// warningsOnly keeps River's running commentary out of the operator's log.
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}

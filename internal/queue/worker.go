@@ -1,0 +1,62 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/riverqueue/river"
+)
+
+const longestBackoff = 5 * time.Minute
+
+// Handle says how jobs of type T are worked. An error means "try again later".
+func Handle[T Job](q *Queue, lane Lane, work func(context.Context, T) error) {
+	var job T
+	q.lanes[job.Kind()] = lane
+	river.AddWorker(q.workers, &worker[T]{queue: q, lane: lane, work: work})
+}
+
+// Snooze, returned by a job, runs it again after d without counting a failure.
+func Snooze(d time.Duration) error { return river.JobSnooze(d) }
+
+// GiveUp, returned by a job, ends it: another attempt would fail the same way.
+func GiveUp(err error) error { return finalError{err} }
+
+type finalError struct{ error }
+
+func (e finalError) Unwrap() error { return e.error }
+
+type attemptKey struct{}
+
+// Attempt returns which attempt at its job ctx belongs to, counting from 1.
+func Attempt(ctx context.Context) int {
+	attempt, _ := ctx.Value(attemptKey{}).(int)
+	return attempt
+}
+
+type worker[T Job] struct {
+	river.WorkerDefaults[T]
+	queue *Queue
+	lane  Lane
+	work  func(context.Context, T) error
+}
+
+func (w *worker[T]) Timeout(*river.Job[T]) time.Duration { return w.lane.timeout }
+
+func (w *worker[T]) NextRetry(job *river.Job[T]) time.Time {
+	return time.Now().Add(min(time.Second<<min(job.Attempt, 10)/2, longestBackoff))
+}
+
+func (w *worker[T]) Work(ctx context.Context, job *river.Job[T]) error {
+	err := w.work(context.WithValue(ctx, attemptKey{}, job.Attempt), job.Args)
+	if err == nil || errors.Is(err, &river.JobSnoozeError{}) {
+		return err
+	}
+	w.queue.log.WarnContext(ctx, "job failed", "kind", job.Kind, "id", job.ID, "attempt", job.Attempt, "error", err)
+	stored := errors.New(w.queue.redact(err.Error()))
+	if errors.As(err, &finalError{}) {
+		return river.JobCancel(stored)
+	}
+	return stored
+}

@@ -1,0 +1,97 @@
+// Package store opens Pitcrew's database, SQLite or PostgreSQL, and keeps its
+// schema current. Features write their own queries, once, in the SQL that both
+// understand: $1 placeholders, times as Unix milliseconds, documents as JSON text.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/rivermigrate"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// DB is an open database. Inside a transaction use only the transaction: SQLite
+// has a single connection, so a call on the DB would wait for ever.
+type DB struct {
+	*sqlx.DB
+	// River is the queue's driver for this database.
+	River riverdriver.Driver[*sql.Tx]
+
+	file    string // of an SQLite database
+	release func()
+}
+
+// Open connects to a postgres:// URL, or opens the SQLite file at any other
+// address, and migrates it.
+func Open(ctx context.Context, address string) (*DB, error) {
+	open := openSQLite
+	switch scheme, _, isURL := strings.Cut(address, "://"); {
+	case scheme == "postgres" || scheme == "postgresql":
+		open = openPostgres
+	case isURL || strings.Contains(address, "="):
+		return nil, errors.New("database.url must start with postgres://, or be the path of an SQLite file")
+	}
+	db, err := open(ctx, address)
+	if err != nil {
+		return nil, fmt.Errorf("open the database (database.url): %w", err)
+	}
+	return db, nil
+}
+
+// Close ends all connections.
+func (db *DB) Close() error {
+	defer db.release()
+	return db.DB.Close()
+}
+
+// InTx runs do in a transaction, which is committed if do succeeds.
+func (db *DB) InTx(ctx context.Context, do func(*sqlx.Tx) error) error {
+	tx, err := db.BeginTxx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // fails only after the commit
+	if err := do(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func (db *DB) migrate(ctx context.Context, dialect goose.Dialect) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	ours, err := goose.NewProvider(dialect, db.DB.DB, files)
+	if err != nil {
+		return err
+	}
+	stored, known, err := ours.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if stored > known {
+		return fmt.Errorf("it has format %d, and this Pitcrew knows only %d; upgrade Pitcrew", stored, known)
+	}
+	if _, err := ours.Up(ctx); err != nil {
+		return err
+	}
+	rivers, err := rivermigrate.New(db.River, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	_, err = rivers.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	return err
+}

@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+)
+
+// Value returns what is stored under name, after storing initial if nothing is.
+func (db *DB) Value(ctx context.Context, name, initial string) (string, error) {
+	var value string
+	err := db.GetContext(ctx, &value, `
+		INSERT INTO named_values (name, value) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET value = named_values.value RETURNING value`, name, initial)
+	return value, err
+}
+
+// SetValue stores value under name.
+func (db *DB) SetValue(ctx context.Context, name, value string) error {
+	_, err := db.ExecContext(ctx, `
+		INSERT INTO named_values (name, value) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
+	return err
+}
+
+// JSON keeps a Go value in a text column.
+type JSON[T any] struct{ V T }
+
+// Value implements driver.Valuer.
+func (j JSON[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.V)
+	return string(text), err
+}
+
+// Scan implements sql.Scanner.
+func (j *JSON[T]) Scan(column any) error {
+	text, ok := column.(string)
+	if !ok {
+		return fmt.Errorf("a JSON column holds %T, not text", column)
+	}
+	return json.Unmarshal([]byte(text), &j.V)
+}
