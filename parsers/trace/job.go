@@ -1,0 +1,143 @@
+package trace
+
+import (
+	"bytes"
+	"strings"
+)
+
+// job follows the CI system's own lines to tell where in the job a line stands.
+type job struct {
+	Summary
+	section Section
+	gitLab  bool
+	marked  bool // sections have markers, so headings are only text
+	echoes  bool // commands have a mark of their own, so "$ " is only text
+	jenkins bool // commands are the shell's "+ " lines
+	inGroup bool // inside the header of a GitHub Actions step
+}
+
+func (j *job) marker(opens bool, name string) {
+	j.gitLab = true
+	// A section lasts until the next one opens: the runner often reports its error after closing it.
+	if section := sectionNamed(name); opens && section != NoSection {
+		j.section, j.marked = section, true
+	}
+}
+
+func (j *job) travisMarker(marker []byte) {
+	if hasPrefix(marker, "travis_fold:start:after_script") {
+		j.section = AfterScript
+	}
+}
+
+// classify returns the role of a line; echo says that it had the runner's command colour.
+// It runs on every line, so the first byte decides what is worth comparing.
+func (j *job) classify(text []byte, echo bool) Kind {
+	if echo {
+		j.echoes = true
+		return Command
+	}
+	switch text[0] {
+	case '$':
+		if !j.echoes && hasPrefix(text, "$ ") {
+			return Command
+		}
+	case '#':
+		if hasPrefix(text, "##[") {
+			return j.workflowCommand(text)
+		}
+	case '+':
+		j.noteDebug(text)
+		if j.jenkins && len(text) > 2 && text[1] == ' ' && (text[2]-'a' < 26 || text[2] == '.' || text[2] == '/') {
+			return Command
+		}
+	case 'B', 'C', 'D', 'E', 'F', 'G', 'J', 'N', 'P', 'R', 'S', 'T', 'U':
+		if !j.inGroup {
+			return j.sentence(text)
+		}
+	}
+	if j.inGroup {
+		return Script
+	}
+	return Output
+}
+
+// sentence recognises what CI systems say in plain words.
+func (j *job) sentence(text []byte) Kind {
+	switch {
+	case hasPrefix(text, "ERROR: Job failed"), string(text) == "Finished: FAILURE", hasPrefix(text, "Done. Your build exited with 1"):
+		j.Succeeded = false
+		return Ending
+	case string(text) == "Job succeeded", string(text) == "Finished: SUCCESS", hasPrefix(text, "Done. Your build exited with 0"):
+		j.Succeeded = true
+	case hasPrefix(text, "Job's log exceeded limit of "):
+		j.Cut = true
+	case hasPrefix(text, "Running with gitlab-runner "):
+		j.gitLab = true
+	case hasPrefix(text, "Started by "):
+		j.jenkins = !j.gitLab
+	case hasPrefix(text, "DEBUG: "):
+		j.noteDebug(text)
+	case j.marked:
+	case hasPrefix(text, `The command "`) && bytes.HasSuffix(text, []byte(" exited with 0.")):
+		return Passed
+	case hasPrefix(text, `The command "`) && bytes.Contains(text, []byte(" exited with ")),
+		hasPrefix(text, "No output has been received in the last "),
+		hasPrefix(text, "Build step '") && bytes.HasSuffix(text, []byte("marked build as failure")):
+		return Failed
+	case string(text) == "Post job cleanup.":
+		j.section = Cleanup
+	default:
+		j.heading(text)
+	}
+	return Output
+}
+
+// heading follows the sections of a GitLab log that has lost its markers.
+func (j *job) heading(text []byte) {
+	for s := j.section + 1; int(s) < len(sections); s++ {
+		// Other programs restore caches too: only the script's own headings prove a GitLab log.
+		if heading := sections[s].heading; heading[0] == text[0] && hasPrefix(text, heading) && (j.gitLab || s == StepScript || s == AfterScript) {
+			j.section, j.gitLab = s, true
+			return
+		}
+	}
+}
+
+// workflowCommand reads the "##[…]" lines of GitHub Actions and Azure Pipelines.
+func (j *job) workflowCommand(text []byte) Kind {
+	j.inGroup = false
+	switch {
+	case j.marked:
+	case hasPrefix(text, gitHubStep), hasPrefix(text, azureStep):
+		j.echoes, j.inGroup, j.section = true, hasPrefix(text, gitHubStep), NoSection
+		return Command
+	case hasPrefix(text, "##[error]") && (bytes.Contains(text, []byte("completed with exit code")) || bytes.Contains(text, []byte("exited with code"))):
+		return Failed
+	case hasPrefix(text, "##[endgroup]"):
+		return Script
+	}
+	return Output
+}
+
+func (j *job) noteDebug(text []byte) {
+	if _, value, ok := bytes.Cut(text, []byte("CI_DEBUG_TRACE=")); ok {
+		value = bytes.TrimLeft(value, `$\"'`)
+		j.Debug = j.Debug || hasPrefix(value, "true") || hasPrefix(value, "1")
+	}
+}
+
+const (
+	gitHubStep = "##[group]Run "
+	azureStep  = "##[section]Starting: "
+)
+
+// CommandText returns the command in a line of kind Command, without its prompt.
+func CommandText(line string) string {
+	for _, prompt := range []string{"$ ", "+ ", gitHubStep, azureStep} {
+		if command, ok := strings.CutPrefix(line, prompt); ok {
+			return command
+		}
+	}
+	return line
+}
