@@ -43,13 +43,16 @@ func (f form) read(reply completion) (string, error) {
 	return text, fail(ErrMalformed, "the model did not answer with the JSON object asked for; try a more capable llm.model")
 }
 
+// maxCandidates bounds the work on a model stuck in a loop.
+const maxCandidates = 1000
+
 var objectStart = lazyRegexp(`\{\s*["}]`)
 
 // bestObject picks, from prose and code fences, the object with most of the
 // schema's properties. Among equals the last wins, as drafts come first.
 func (f form) bestObject(text string) string {
 	best, bestScore := "", min(1, len(f.properties))
-	for {
+	for range maxCandidates {
 		at := objectStart().FindStringIndex(text)
 		if at == nil {
 			return best
@@ -60,8 +63,9 @@ func (f form) bestObject(text string) string {
 		decoder := json.NewDecoder(strings.NewReader(text))
 		err := decoder.Decode(&object)
 		if broken, ok := errors.AsType[*json.SyntaxError](err); ok {
-			// Going on from the fault keeps the search linear.
-			text = text[max(1, broken.Offset-1):]
+			// Going on from the fault keeps the search linear. The step back
+			// finds an object whose first quote closed a stray one in prose.
+			text = text[max(1, int(broken.Offset)-len(`{"x`)):]
 			continue
 		} else if err != nil {
 			return best
@@ -72,6 +76,7 @@ func (f form) bestObject(text string) string {
 		}
 		text = text[end:]
 	}
+	return best
 }
 
 func (f form) score(object map[string]json.RawMessage) int {

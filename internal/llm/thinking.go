@@ -36,13 +36,17 @@ func withoutThinking(text string) (answer string, finished bool) {
 	return strings.TrimSpace(kept.String() + text[from:]), true
 }
 
+var withoutEscapes = strings.NewReplacer(`\\`, "", `\"`, "")
+
 // quoted reports whether the answer only mentions a tag, in code or in a string.
 func quoted(before, after string) bool {
-	if strings.Count(before, "`")%2 == 1 && strings.Contains(after, "`") {
+	encloses := func(mark string) bool {
+		return strings.Count(before, mark)%2 == 1 && strings.Contains(after, mark)
+	}
+	if encloses("```") {
 		return true
 	}
-	before = before[strings.LastIndexByte(before, '\n')+1:]
+	before = withoutEscapes.Replace(before[strings.LastIndexByte(before, '\n')+1:])
 	after, _, _ = strings.Cut(after, "\n")
-	quotes := strings.Count(strings.NewReplacer(`\\`, "", `\"`, "").Replace(before), `"`)
-	return quotes%2 == 1 && strings.Contains(after, `"`)
+	return encloses("`") || encloses(`"`)
 }
