@@ -1,0 +1,75 @@
+package signatures
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+)
+
+//go:embed catalogue/*.yml
+var files embed.FS
+
+// Catalogue is a set of signatures. It never changes, and is safe for concurrent use.
+type Catalogue struct {
+	entries []entry
+}
+
+// entry is a signature with the little that has to be known before it is needed.
+type entry struct {
+	id        string
+	own       bool // an operator's or a project's
+	match     patterns
+	signature func() *signature
+}
+
+// Builtin returns the signatures that come with Pitcrew.
+func Builtin() *Catalogue { return builtin() }
+
+var builtin = sync.OnceValue(loadBuiltin)
+
+// loadBuiltin leaves each signature as text until one of its patterns matches,
+// since parsing all the YAML would cost more than reading a log. That relies on
+// the layout of the files, which a test holds against a full parse.
+func loadBuiltin() *Catalogue {
+	c := &Catalogue{}
+	names, err := fs.Glob(files, "catalogue/*.yml")
+	mustLoad(err)
+	for _, name := range names {
+		data, err := files.ReadFile(name)
+		mustLoad(err)
+		for _, item := range strings.Split(string(data), "\n- id: ")[1:] {
+			c.entries = append(c.entries, lazyEntry(item))
+		}
+	}
+	return c
+}
+
+// lazyEntry takes the text of a list item after its "- id: ".
+func lazyEntry(item string) entry {
+	item, _, _ = strings.Cut(item, "\n  examples:\n")
+	id, rest, _ := strings.Cut(item, "\n")
+	e := entry{id: id, signature: sync.OnceValue(func() *signature {
+		var d definition
+		mustLoad(yaml.Unmarshal([]byte("  id: "+item), &d))
+		return newSignature(d)
+	})}
+	if block, ok := strings.CutPrefix(rest, "  match: |\n"); ok {
+		for line := range strings.Lines(block) {
+			if !strings.HasPrefix(line, "    ") {
+				break
+			}
+			e.match = append(e.match, newPatterns(line)...)
+		}
+	}
+	return e
+}
+
+func mustLoad(err error) {
+	if err != nil {
+		panic(fmt.Errorf("built-in signatures: %w", err))
+	}
+}

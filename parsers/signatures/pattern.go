@@ -1,0 +1,163 @@
+package signatures
+
+import (
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+	"sync"
+)
+
+// maxProgram bounds the work of a pattern for each character of a line.
+const maxProgram = 1000
+
+// shapes are the placeholders, %{name}, that match more or less than a word.
+var shapes = map[string]string{
+	"file":    `(?:\b[A-Za-z]:)?[^\s:'"(),<>|=\[\]` + "`" + `]+`,
+	"line":    `\d+`,
+	"message": `.+`,
+}
+
+const wordShape = `[^\s'"‘’` + "`" + `]*[^\s'"‘’.,:;` + "`" + `]`
+
+var placeholder = regexp.MustCompile(`%\{\w+\}`)
+
+// pattern is a regular expression that is compiled when a line first holds its
+// literal. A log wakes a few dozen of the catalogue's many hundreds.
+type pattern struct {
+	source  string
+	literal string // lower-case text that is part of every match; may be empty
+
+	once     sync.Once
+	compiled *regexp.Regexp
+}
+
+type patterns []*pattern
+
+func newPatterns(block string) patterns {
+	var ps patterns
+	for line := range strings.Lines(block) {
+		if source := strings.TrimSpace(line); source != "" {
+			ps = append(ps, &pattern{source: source, literal: requiredLiteral(source)})
+		}
+	}
+	return ps
+}
+
+func (p *pattern) expanded() string {
+	return placeholder.ReplaceAllStringFunc(p.source, func(token string) string {
+		name := token[2 : len(token)-1]
+		shape, ok := shapes[name]
+		if !ok {
+			shape = wordShape
+		}
+		return "(?P<" + name + ">" + shape + ")"
+	})
+}
+
+// regexp must be called only on a valid pattern. Tests validate the built-in ones.
+func (p *pattern) regexp() *regexp.Regexp {
+	p.once.Do(func() { p.compiled = regexp.MustCompile(p.expanded()) })
+	return p.compiled
+}
+
+func (p *pattern) validate() error {
+	tree, err := syntax.Parse(p.expanded(), syntax.Perl)
+	if err != nil {
+		return fmt.Errorf("pattern `%s`: %w; write it in RE2 syntax, with a backslash before literal punctuation", p.source, err)
+	}
+	if program, err := syntax.Compile(tree.Simplify()); err != nil || len(program.Inst) > maxProgram {
+		return fmt.Errorf("pattern `%s` is too complex: split it, or repeat with + in place of a count", p.source)
+	}
+	if p.regexp().MatchString("") {
+		return fmt.Errorf("pattern `%s` matches the empty line: add some words of the message", p.source)
+	}
+	return nil
+}
+
+// find returns the first pattern that matches l, and the matched text followed
+// by that of the pattern's groups.
+func (ps patterns) find(l line) (*pattern, []string) {
+	for _, p := range ps {
+		if strings.Contains(l.lower, p.literal) {
+			if groups := p.regexp().FindStringSubmatch(l.text); groups != nil {
+				return p, groups
+			}
+		}
+	}
+	return nil, nil
+}
+
+// requiredLiteral returns, in lower case, the longest run of plain ASCII outside
+// the groups of a regular expression, or "" if no run is sure to be in a match.
+// Asking regexp/syntax would cost as much as compiling.
+func requiredLiteral(expr string) string {
+	best := ""
+	run := make([]byte, 0, 64)
+	endRun := func() {
+		if len(run) > len(best) {
+			best = string(run)
+		}
+		run = run[:0]
+	}
+	for i, depth := 0, 0; i < len(expr); i++ {
+		c := expr[i]
+		plain := c < 0x80 && !strings.ContainsRune(`.+^$`, rune(c))
+		switch c {
+		case '\\':
+			if i++; i == len(expr) {
+				return ""
+			}
+			if strings.IndexByte("QxpP01234567", expr[i]) >= 0 { // an escape of more than one letter
+				return ""
+			}
+			c = expr[i]
+			plain = c < '0' || strings.IndexByte(`:;<=>?@[\]^_{|}~`, c) >= 0
+		case '[':
+			i, plain = classEnd(expr, i), false
+		case '(':
+			depth++
+			plain = false
+		case ')':
+			depth--
+			plain = false
+		case '|':
+			if depth == 0 {
+				return ""
+			}
+		case '?', '*', '{': // the character before is optional, or the % of a placeholder
+			run, plain = run[:max(len(run)-1, 0)], false
+			if c == '{' {
+				i += len(expr[i+1:]) - len(strings.TrimLeft(expr[i+1:], "0123456789,_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+			}
+		case '}':
+			plain = false
+		}
+		if plain && depth == 0 {
+			run = append(run, c)
+		} else {
+			endRun()
+		}
+	}
+	endRun()
+	return strings.ToLower(best)
+}
+
+// classEnd returns the index of the bracket that closes the class opened at start.
+func classEnd(expr string, start int) int {
+	i := start + 1
+	if strings.HasPrefix(expr[i:], "^") {
+		i++
+	}
+	for first := i; i < len(expr); i++ {
+		switch {
+		case expr[i] == '\\':
+			i++
+		case strings.HasPrefix(expr[i:], "[:") && strings.Contains(expr[i+2:], ":]"):
+			i += strings.Index(expr[i+2:], ":]") + 3
+		case expr[i] == ']' && i > first:
+			return i
+		}
+	}
+	return len(expr)
+}
