@@ -1,0 +1,34 @@
+PREFIX ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PACKAGES ?= ./...
+BENCH ?= .
+
+# Run by version, so that its dependencies stay out of go.mod.
+GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.PHONY: build install demo test test-all lint bench
+
+build:
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/pitcrew ./cmd/pitcrew
+
+install: build
+	install -d $(DESTDIR)$(PREFIX)/bin
+	install -m 0755 bin/pitcrew $(DESTDIR)$(PREFIX)/bin/pitcrew
+
+demo:
+	@go run ./cmd/demo $(SCENE)
+
+# `go test`, closing with the reasons why tests were skipped.
+test:
+	@go run ./scripts/testreport $(PACKAGES)
+
+test-all:
+	@scripts/with-services $(MAKE) --no-print-directory test
+
+lint:
+	go vet $(PACKAGES)
+	$(GOLANGCI_LINT) run $(PACKAGES)
+
+# One package at a time, so that benchmarks do not compete for the processor.
+bench:
+	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem -timeout 60m $(PACKAGES)
