@@ -30,6 +30,8 @@ type Config struct {
 	PublicURL URL        `yaml:"public_url"`
 	CAFile    File       `yaml:"ca_file"`
 	LogLevel  slog.Level `yaml:"log_level"`
+	// PollInterval is how often GitLab is asked for what no webhook has told.
+	PollInterval time.Duration `yaml:"poll_interval"`
 
 	Enrolled Paths             `yaml:"enrolled"`
 	Channels map[Channel]Paths `yaml:"channels"`
@@ -92,10 +94,11 @@ type Explain struct {
 // Default returns the settings that hold where nothing is set.
 func Default() Config {
 	return Config{
-		LLM:      LLM{Language: "English", Timeout: 2 * time.Minute},
-		Database: Database{URL: "pitcrew.db"},
-		People:   People{RequestLimit: 30},
-		Explain:  Explain{Budget: 10_000},
+		LLM:          LLM{Language: "English", Timeout: 2 * time.Minute},
+		PollInterval: time.Minute,
+		Database:     Database{URL: "pitcrew.db"},
+		People:       People{RequestLimit: 30},
+		Explain:      Explain{Budget: 10_000},
 	}
 }
 
@@ -133,6 +136,7 @@ func (c Config) validate() error {
 		refuse(c.LLM.Timeout < time.Second || c.LLM.Timeout > 8*time.Minute, "llm.timeout", "must be from 1s to 8m"),
 		refuse(c.Listen != "" && badAddress != nil, "listen", "must be an address with a port, such as :8080"),
 		refuse(c.Listen == "" && inbound, "listen", "is needed for buttons, webhooks and the slash command: set it to an address such as :8080"),
+		refuse(c.PollInterval < time.Second, "poll_interval", "must be at least 1s"),
 		refuse(c.People.RequestLimit < 1, "people.request_limit", "must be at least 1"),
 		refuse(c.Explain.Budget < MinBudget || c.Explain.Budget > MaxBudget, "explain.budget",
 			fmt.Sprintf("must be from %d to %d characters", MinBudget, MaxBudget)),

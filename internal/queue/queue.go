@@ -80,14 +80,17 @@ func New(db *store.DB, log *slog.Logger, redact func(string) string) (*Queue, er
 
 // Run works jobs until ctx ends, and lets those under way finish.
 func (q *Queue) Run(ctx context.Context) error {
-	if err := q.db.TakeOver(ctx); err != nil {
-		return err
-	}
 	if err := q.river.Start(ctx); err != nil {
 		return err
 	}
 	<-q.river.Stopped()
 	return nil
+}
+
+// Add adds job.
+func (q *Queue) Add(ctx context.Context, job Job) error {
+	_, err := q.river.Insert(ctx, job, q.options(job))
+	return err
 }
 
 // Once adds job unless a job was added under key before.

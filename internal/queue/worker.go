@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+
+	"pitcrew/internal/store"
 )
 
 const longestBackoff = 5 * time.Minute
@@ -54,7 +56,7 @@ func (w *worker[T]) Work(ctx context.Context, job *river.Job[T]) error {
 		return err
 	}
 	w.queue.log.WarnContext(ctx, "job failed", "kind", job.Kind, "id", job.ID, "attempt", job.Attempt, "error", err)
-	stored := errors.New(w.queue.redact(err.Error()))
+	stored := errors.New(store.Text(w.queue.redact(err.Error())))
 	if errors.As(err, &finalError{}) {
 		return river.JobCancel(stored)
 	}

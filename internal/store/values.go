@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"strings"
 )
 
 // Value returns what is stored under name, after storing initial if nothing is.
@@ -22,6 +23,11 @@ func (db *DB) SetValue(ctx context.Context, name, value string) error {
 		INSERT INTO named_values (name, value) VALUES ($1, $2)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
 	return err
+}
+
+// Text makes foreign text storable: PostgreSQL refuses NUL and broken UTF-8.
+func Text(s string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\ufffd")
 }
 
 // JSON keeps a Go value in a text column.

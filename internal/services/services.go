@@ -1,0 +1,68 @@
+// Package services builds, from the settings, the clients that the server and the
+// command line share.
+package services
+
+import (
+	"io"
+	"log/slog"
+
+	"pitcrew/internal/config"
+	"pitcrew/internal/gitlab"
+	"pitcrew/internal/llm"
+	"pitcrew/internal/transport"
+	"pitcrew/parsers/redact"
+)
+
+// Services are the configured clients. Building them contacts nobody.
+type Services struct {
+	Config    config.Config
+	Redactor  *redact.Redactor
+	Transport transport.Transport
+	// GitLab and Model are nil where they are not configured.
+	GitLab *gitlab.Client
+	Model  *llm.Client
+}
+
+// New builds the clients.
+func New(cfg config.Config) (Services, error) {
+	s := Services{Config: cfg, Redactor: Redactor(cfg)}
+	var err error
+	if s.Transport, err = transport.New(string(cfg.CAFile)); err != nil {
+		return s, err
+	}
+	if cfg.LLM.URL != "" {
+		s.Model = llm.New(llm.Options{
+			URL: string(cfg.LLM.URL), Model: cfg.LLM.Model, Key: string(cfg.LLM.Key),
+			TokenLimitField: cfg.LLM.TokenLimitField, MaxTokens: cfg.LLM.MaxTokens, Timeout: cfg.LLM.Timeout,
+			HTTP: s.Transport.HTTP, Redact: s.Redactor.Text,
+		})
+	}
+	if cfg.NeedGitLab() == nil {
+		s.GitLab, err = gitlab.New(string(cfg.GitLab.URL), string(cfg.GitLab.Token), s.Transport.HTTP)
+	}
+	return s, err
+}
+
+// Redactor returns the redactor that knows Pitcrew's own credentials and the operator's patterns.
+func Redactor(cfg config.Config) *redact.Redactor {
+	options := redact.Options{Secrets: cfg.Secrets(), Patterns: cfg.Redact.Patterns}
+	for _, own := range []config.URL{cfg.GitLab.URL, cfg.Mattermost.URL, cfg.PublicURL} {
+		if own != "" {
+			options.Keep = append(options.Keep, string(own))
+		}
+	}
+	return redact.New(options)
+}
+
+// Logger returns a logger whose records are redacted.
+func (s Services) Logger(out io.Writer) *slog.Logger {
+	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{
+		Level: s.Config.LogLevel,
+		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+			if kind := attr.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
+				attr.Value = slog.StringValue(s.Redactor.Text(attr.Value.String()))
+			}
+			return attr
+		},
+	}))
+}

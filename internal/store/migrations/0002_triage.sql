@@ -1,0 +1,77 @@
+-- +goose Up
+
+-- Explanations. exchange_id names the exchange that worded one, if a model did.
+CREATE TABLE answers (
+    id          TEXT PRIMARY KEY,
+    project_id  BIGINT NOT NULL,
+    job_id      BIGINT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    exchange_id TEXT NOT NULL DEFAULT '',
+    body        TEXT NOT NULL,
+    later_attempt TEXT NOT NULL DEFAULT '{}',
+    created_at  BIGINT NOT NULL
+);
+CREATE INDEX answers_by_failure ON answers (project_id, fingerprint);
+CREATE INDEX answers_by_job ON answers (job_id);
+
+-- The posts that show an answer, or follow it up (then with their own exchange).
+CREATE TABLE answer_posts (
+    post_id     TEXT PRIMARY KEY,
+    key         TEXT NOT NULL,
+    answer_id   TEXT NOT NULL REFERENCES answers (id) ON DELETE CASCADE,
+    kind        TEXT NOT NULL,
+    channel_id  TEXT NOT NULL,
+    root_id     TEXT NOT NULL,
+    exchange_id TEXT NOT NULL DEFAULT '',
+    created_at  BIGINT NOT NULL
+);
+CREATE INDEX answer_posts_by_answer ON answer_posts (answer_id);
+CREATE INDEX answer_posts_by_thread ON answer_posts (root_id);
+
+-- Every prompt and what came back. post_id is the post that it was made for.
+CREATE TABLE exchanges (
+    id                TEXT PRIMARY KEY,
+    post_id           TEXT NOT NULL,
+    model             TEXT NOT NULL,
+    prompt_version    TEXT NOT NULL,
+    prompt            TEXT NOT NULL,
+    answer            TEXT NOT NULL,
+    error             TEXT NOT NULL,
+    prompt_tokens     INTEGER NOT NULL,
+    cached_tokens     INTEGER NOT NULL,
+    completion_tokens INTEGER NOT NULL,
+    took_ms           BIGINT NOT NULL,
+    created_at        BIGINT NOT NULL
+);
+
+-- Thumbs, with the exchange that the post showed when each was given.
+CREATE TABLE thumbs (
+    post_id     TEXT NOT NULL,
+    user_id     TEXT NOT NULL,
+    thumb       INTEGER NOT NULL,
+    exchange_id TEXT NOT NULL,
+    created_at  BIGINT NOT NULL,
+    PRIMARY KEY (post_id, user_id, thumb)
+);
+CREATE INDEX thumbs_by_exchange ON thumbs (exchange_id);
+
+CREATE TABLE infrastructure_failures (
+    job_id      BIGINT PRIMARY KEY,
+    project_id  BIGINT NOT NULL,
+    signature   TEXT NOT NULL,
+    runner      TEXT NOT NULL,
+    finished_at BIGINT NOT NULL,
+    incident_id TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX infrastructure_failures_by_cause ON infrastructure_failures (signature, finished_at);
+CREATE INDEX infrastructure_failures_by_incident ON infrastructure_failures (incident_id);
+
+CREATE TABLE incidents (
+    id         TEXT PRIMARY KEY,
+    signature  TEXT NOT NULL,
+    category   TEXT NOT NULL,
+    post_id    TEXT NOT NULL DEFAULT '',
+    opened_at  BIGINT NOT NULL,
+    cleared_at BIGINT NOT NULL DEFAULT 0
+);
+CREATE UNIQUE INDEX incidents_open ON incidents (signature) WHERE cleared_at = 0;
