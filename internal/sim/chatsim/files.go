@@ -2,6 +2,7 @@ package chatsim
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -34,7 +35,7 @@ func readUpload(r *request) (channelID string, files []File, err error) {
 	form := multipart.NewReader(bytes.NewReader(r.body), params["boundary"])
 	for {
 		part, err := form.NextPart()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return channelID, files, nil
 		}
 		if err != nil {

@@ -102,23 +102,21 @@ func (s *Server) record(id string) *record {
 // WaitReply waits for a bot's post that follows p in its thread and shows text
 // anywhere, attachments and buttons included. Any post has the empty text.
 func (s *Server) WaitReply(ctx context.Context, p Post, text string) (Post, error) {
-	return s.waitFor(ctx, text, func() []Post {
-		return slices.DeleteFunc(s.Thread(p), func(reply Post) bool { return !reply.Created.After(p.Created) })
-	})
+	return s.waitFor(ctx, text, p.Created, func() []Post { return s.Thread(p) })
 }
 
 // WaitPost is WaitReply for a whole channel. It returns the oldest such post.
 func (s *Server) WaitPost(ctx context.Context, c *Channel, text string) (Post, error) {
-	return s.waitFor(ctx, text, func() []Post { return s.Posts(c) })
+	return s.waitFor(ctx, text, time.Time{}, func() []Post { return s.Posts(c) })
 }
 
-func (s *Server) waitFor(ctx context.Context, text string, read func() []Post) (Post, error) {
+func (s *Server) waitFor(ctx context.Context, text string, after time.Time, read func() []Post) (Post, error) {
 	var posts []Post
 	var found int
 	err := s.Wait(ctx, func() bool {
 		posts = read()
 		found = slices.IndexFunc(posts, func(p Post) bool {
-			return p.Author.profile.IsBot && strings.Contains(p.Content(), text)
+			return p.Author.profile.IsBot && p.Created.After(after) && strings.Contains(p.Content(), text)
 		})
 		return found >= 0
 	})
