@@ -2,53 +2,101 @@ package evidence
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"pitcrew/parsers/redact"
 	"pitcrew/parsers/trace"
+)
+
+const (
+	emptyNote = "The log is empty: the job printed nothing, or its log was erased."
+	cutNote   = "The runner cut the log at its size limit, so the end, and perhaps the real error, is missing. " +
+		"Make the job print less, or raise the runner's output_limit."
+	greenNote = "The last green run could not be read, so it was not compared."
 )
 
 // Read reads a log to its end and reports on its failure.
 func Read(log io.Reader, opts Options) (Report, error) {
-	var r Report
-	var texts []string
-	var numbers []int
-	secrets := opts.Redactor.Log()
-	sum, err := trace.Read(log, func(l *trace.Line) {
-		text := strings.ToValidUTF8(string(l.Text), "?")
-		secrets.Learn([]byte(text + "\n"))
-		if l.Kind == trace.Ending {
-			r.Ending = opts.Redactor.Text(text)
-		} else if !l.Section.CanFail() {
-			return
-		} else {
-			r.Section = l.Section.String()
+	if opts.Redactor == nil {
+		return Report{}, errors.New("evidence: Options.Redactor is required")
+	}
+	if opts.Budget < 0 {
+		return Report{}, fmt.Errorf("the budget is %d characters: it must be above zero", opts.Budget)
+	}
+	var report Report
+	s := &sieve{secrets: opts.Redactor.Log(), current: new(page)}
+	if opts.Green != nil {
+		var err error
+		if s.green, err = readTemplates(opts.Green); err != nil {
+			report.Notes = append(report.Notes, greenNote)
 		}
-		if l.Kind == trace.Command {
-			r.Command = opts.Redactor.Text(trace.CommandText(text))
-		}
-		texts, numbers = append(texts, text), append(numbers, l.Number)
-		if len(texts) > 300 {
-			texts, numbers = texts[1:], numbers[1:]
-		}
-	})
+	}
+	job, err := trace.Read(log, s.add)
 	if err != nil {
-		return r, err
+		return Report{}, err
 	}
-	r.Empty, r.Succeeded, r.Debug = len(texts) == 0, sum.Succeeded, sum.Debug
-	room := cmp.Or(opts.Budget, DefaultBudget)
-	for i, text := range slices.Backward(secrets.Lines(texts)) {
-		if room -= len(text) + 1; room < 0 {
-			break
-		}
-		line := Line{numbers[i], text}
-		r.Lines = slices.Insert(r.Lines, 0, line)
-		r.Excerpt = text + "\n" + r.Excerpt
-		if lower := strings.ToLower(text); text != r.Ending && len(r.Shown) < 10 && (strings.Contains(lower, "error") || strings.Contains(lower, "fail")) {
-			r.Shown = slices.Insert(r.Shown, 0, line)
+	report.Empty, report.Succeeded, report.Debug = s.now.ordinal == 0, job.Succeeded, job.Debug
+	if report.Empty {
+		report.Notes = append(report.Notes, emptyNote)
+	}
+	if job.Cut {
+		report.Notes = append(report.Notes, cutNote)
+	}
+	if lines := s.finish(); len(lines) > 0 {
+		r := rank(lines, s.green, job.Succeeded)
+		r.describe(&report, s.secrets, cmp.Or(opts.Budget, DefaultBudget), s.now.ordinal, job.Checkout)
+	}
+	return report, nil
+}
+
+// describe chooses lines first and redacts only those, which is what keeps redaction affordable.
+func (r *ranking) describe(report *Report, secrets *redact.Log, budget, total int, checkout string) {
+	suspects := r.suspects()
+	shown, causes := r.shown(suspects), r.causes(suspects)
+	command := r.last(func(l *line) bool { return l.kind == trace.Command && l.step == r.lines[r.ends[0]].step })
+	ending := r.last(func(l *line) bool { return l.kind == trace.Ending })
+
+	r.setValues(budget)
+	for n, i := range shown {
+		r.lines[i].value = mustHave - float64(n)/shownLines
+	}
+	candidates := r.byValue()
+	width := r.widths(candidates, budget)
+	// Redaction changes lengths, so a quarter more than the budget goes through it.
+	candidates = r.fit(candidates, budget+min(budget/4, DefaultBudget), func(l *line) int { return min(len(l.text), width(l)) })
+
+	needed := slices.Concat(candidates, suspects, shown, command, ending)
+	for _, i := range suspects {
+		needed = append(append(needed, r.message(i)...), max(0, r.placeOf(i)))
+	}
+	r.redact(secrets, needed)
+
+	report.Section = r.section.String()
+	for _, i := range command {
+		report.Command = clip(trace.CommandText(r.lines[i].safe), suspectWidth)
+	}
+	for _, i := range ending {
+		report.Ending = clip(strings.TrimSpace(r.lines[i].safe), roomyWidth)
+	}
+	for _, i := range suspects {
+		report.Suspects = append(report.Suspects, Line{r.lines[i].number, clip(r.lines[i].safe, roomyWidth)})
+	}
+	report.Excerpt, report.Lines = r.excerpt(candidates, budget, total, width)
+	report.Shown = r.show(shown)
+	report.Locations = r.locations(suspects, checkout)
+	report.Fingerprint = r.fingerprint(causes, report.Command, checkout)
+}
+
+// last returns the index of the last line that matches, or nothing.
+func (r *ranking) last(matches func(*line) bool) []int {
+	for i := range slices.Backward(r.lines) {
+		if matches(&r.lines[i]) {
+			return []int{i}
 		}
 	}
-	r.Suspects = r.Shown
-	return r, nil
+	return nil
 }

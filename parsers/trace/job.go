@@ -8,12 +8,13 @@ import (
 // job follows the CI system's own lines to tell where in the job a line stands.
 type job struct {
 	Summary
-	section Section
-	gitLab  bool
-	marked  bool // sections have markers, so headings are only text
-	echoes  bool // commands have a mark of their own, so "$ " is only text
-	jenkins bool // commands are the shell's "+ " lines
-	inGroup bool // inside the header of a GitHub Actions step
+	section   Section
+	gitLab    bool
+	marked    bool // sections have markers, so headings are only text
+	echoes    bool // commands have a mark of their own, so "$ " is only text
+	jenkins   bool // commands are the shell's "+ " lines
+	annotated bool // GitHub Actions has reported an error, so clean-up is not where the job failed
+	inGroup   bool // inside the header of a GitHub Actions step
 }
 
 func (j *job) marker(opens bool, name string) {
@@ -21,12 +22,6 @@ func (j *job) marker(opens bool, name string) {
 	// A section lasts until the next one opens: the runner often reports its error after closing it.
 	if section := sectionNamed(name); opens && section != NoSection {
 		j.section, j.marked = section, true
-	}
-}
-
-func (j *job) travisMarker(marker []byte) {
-	if hasPrefix(marker, "travis_fold:start:after_script") {
-		j.section = AfterScript
 	}
 }
 
@@ -51,7 +46,7 @@ func (j *job) classify(text []byte, echo bool) Kind {
 		if j.jenkins && len(text) > 2 && text[1] == ' ' && (text[2]-'a' < 26 || text[2] == '.' || text[2] == '/') {
 			return Command
 		}
-	case 'B', 'C', 'D', 'E', 'F', 'G', 'J', 'N', 'P', 'R', 'S', 'T', 'U':
+	case 'B', 'C', 'D', 'E', 'F', 'I', 'J', 'N', 'P', 'R', 'S', 'T', 'U':
 		if !j.inGroup {
 			return j.sentence(text)
 		}
@@ -76,6 +71,10 @@ func (j *job) sentence(text []byte) Kind {
 		j.gitLab = true
 	case hasPrefix(text, "Started by "):
 		j.jenkins = !j.gitLab
+	case hasPrefix(text, "Initialized empty Git repository in "), hasPrefix(text, "Reinitialized existing Git repository in "):
+		if _, folder, _ := bytes.Cut(text, []byte(" in ")); j.Checkout == "" {
+			j.Checkout = strings.TrimSuffix(string(folder), ".git/")
+		}
 	case hasPrefix(text, "DEBUG: "):
 		j.noteDebug(text)
 	case j.marked:
@@ -85,7 +84,7 @@ func (j *job) sentence(text []byte) Kind {
 		hasPrefix(text, "No output has been received in the last "),
 		hasPrefix(text, "Build step '") && bytes.HasSuffix(text, []byte("marked build as failure")):
 		return Failed
-	case string(text) == "Post job cleanup.":
+	case j.annotated && string(text) == "Post job cleanup.":
 		j.section = Cleanup
 	default:
 		j.heading(text)
@@ -112,8 +111,12 @@ func (j *job) workflowCommand(text []byte) Kind {
 	case hasPrefix(text, gitHubStep), hasPrefix(text, azureStep):
 		j.echoes, j.inGroup, j.section = true, hasPrefix(text, gitHubStep), NoSection
 		return Command
-	case hasPrefix(text, "##[error]") && (bytes.Contains(text, []byte("completed with exit code")) || bytes.Contains(text, []byte("exited with code"))):
-		return Failed
+	case hasPrefix(text, "##[error]"):
+		j.annotated = true
+		if bytes.Contains(text, []byte("completed with exit code")) || bytes.Contains(text, []byte("exited with code")) {
+			return Failed
+		}
+		return Annotation
 	case hasPrefix(text, "##[endgroup]"):
 		return Script
 	}

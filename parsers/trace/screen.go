@@ -94,8 +94,7 @@ func (s *screen) rewind() {
 
 // takeMarker acts on a section marker at the end of the frame.
 func (s *screen) takeMarker() {
-	if hasPrefix(s.frame, "travis_") && !bytes.ContainsRune(s.frame, ' ') {
-		s.job.travisMarker(s.frame)
+	if hasPrefix(s.frame, "travis_fold:") || hasPrefix(s.frame, "travis_time:") {
 		s.frame = s.frame[:0]
 		return
 	}
@@ -112,7 +111,7 @@ func (s *screen) takeMarker() {
 // flush hands on the visible text, if there is any.
 func (s *screen) flush() {
 	text := s.frame
-	if len(trimBlanks(text)) == 0 && !s.started {
+	if len(trimBlanks(text)) == 0 && len(s.under) > 0 {
 		text = s.under
 	}
 	s.emit(text, false)
@@ -120,16 +119,17 @@ func (s *screen) flush() {
 }
 
 func (s *screen) emit(text []byte, more bool) {
-	if !more {
-		text = trimBlanks(text)
+	if len(text) > 0 && !s.shown && !s.started {
+		s.number++
+		s.shown = true
+	}
+	if visible := trimBlanks(text); !more || len(visible) == 0 {
+		text = visible
 	}
 	if !s.started {
 		if len(text) == 0 {
+			s.line.AfterBlank = s.line.AfterBlank || s.shown
 			return
-		}
-		if !s.shown {
-			s.number++
-			s.shown = true
 		}
 		s.line.Number, s.line.Kind = s.number, Service
 		if !s.service {
@@ -145,7 +145,7 @@ func (s *screen) emit(text []byte, more bool) {
 func (s *screen) newLine() {
 	if !s.shown && !s.marked {
 		s.line.AfterBlank = true
-		if !s.job.gitLab { // the job page gives blank lines no number
+		if !s.job.gitLab { // the job page gives empty lines no number
 			s.number++
 		}
 	}

@@ -24,13 +24,14 @@ type Kind uint8
 
 // The roles of a line.
 const (
-	Output  Kind = iota // printed by a tool, or by the runner about its own work
-	Command             // the echo of a command; see CommandText
-	Script              // more of a command's text or settings, echoed before it runs
-	Service             // printed by a service container
-	Passed              // the CI system says that the last command passed
-	Failed              // the CI system says that the last command failed
-	Ending              // the closing line of a job that failed
+	Output     Kind = iota // printed by a tool, or by the runner about its own work
+	Command                // the echo of a command; see CommandText
+	Script                 // more of a command's text or settings, echoed before it runs
+	Service                // printed by a service container
+	Annotation             // an error that the CI system highlights
+	Passed                 // the CI system says that the last command passed
+	Failed                 // the CI system says that the last command failed
+	Ending                 // the closing line of a job that failed
 )
 
 // Line is one line without timestamps, colours, markers and overwritten text.
@@ -55,6 +56,8 @@ type Summary struct {
 	Succeeded bool // the last closing line reports success
 	Cut       bool // the runner stopped collecting output at its size limit
 	Debug     bool // the job ran with CI_DEBUG_TRACE, which prints every variable
+	// Checkout is the folder that the repository was cloned into, with a final slash, if the log names it.
+	Checkout string
 }
 
 // Read calls visit for each line of log, in order.

@@ -1,0 +1,105 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// maxLine is the longest line that is kept whole until it has been redacted.
+	maxLine   = 3 * pieceSize
+	pieceSize = 1536
+	// margin is dropped after redaction from each side where a piece was cut,
+	// since a secret that the cut split, or parted from its name, may have gone unnoticed.
+	margin = 384
+	// joint separates the pieces of a long line. The parser leaves no control characters in the text.
+	joint = "\x00"
+
+	ellipsis = "…"
+)
+
+// longLine reduces a line of any length to its start, its first sign of a cause, and its end.
+type longLine struct {
+	open   bool
+	pieces []byte
+	found  bool
+	window []byte // the latest part, after the end of the one before
+}
+
+// add takes the next part and returns it with enough overlap to hide no secret.
+func (l *longLine) add(part []byte) []byte {
+	if !l.open {
+		*l = longLine{open: true, pieces: l.pieces[:0], window: l.window[:0]}
+	}
+	overlap := l.window[max(0, len(l.window)-2*pieceSize):]
+	l.window = append(append(l.window[:0], overlap...), part...)
+	if len(l.pieces) == 0 {
+		l.pieces = append(l.pieces, l.window[:min(len(l.window), pieceSize)]...)
+	}
+	if l.found || len(l.window) < 2*pieceSize {
+		return l.window
+	}
+	// A cue nearer to either end is in the first or last piece, or in a neighbouring window.
+	const lead = margin + 128
+	if at := firstAlarm(l.window[pieceSize-margin : len(l.window)-pieceSize+lead]); at >= 0 {
+		from := at + pieceSize - margin - lead
+		l.pieces = append(append(l.pieces, joint...), l.window[from:from+pieceSize]...)
+		l.found = true
+	}
+	return l.window
+}
+
+func (l *longLine) close() []byte {
+	l.open = false
+	l.pieces = append(append(l.pieces, joint...), l.window[max(0, len(l.window)-pieceSize):]...)
+	return l.pieces
+}
+
+// firstAlarm returns where text first shows a strong sign of a cause, or -1.
+func firstAlarm(text []byte) int {
+	first := -1
+	cues().alarms.each(text, func(c *cue, at int) {
+		if first < 0 {
+			if _, score := weigh(c, text, -1, at); score >= shoutScore {
+				first = at
+			}
+		}
+	})
+	return first
+}
+
+// joinPieces joins the redacted pieces of one line, without their margins.
+func joinPieces(pieces []string) string {
+	inToken := func(r rune) bool { return r < utf8.RuneSelf && (isWord(byte(r)) || strings.ContainsRune("+/=-.%", r)) }
+	pieces = slices.Clone(pieces)
+	for i := 1; i < len(pieces); i++ {
+		left, right := pieces[i-1], pieces[i]
+		pieces[i-1] = strings.TrimRightFunc(left[:max(0, len(left)-margin)], inToken)
+		pieces[i] = strings.TrimLeftFunc(right[min(len(right), margin):], inToken)
+	}
+	return strings.ToValidUTF8(strings.Join(pieces, ellipsis), "\uFFFD")
+}
+
+// clip shortens redacted text to limit characters. It keeps the start, and
+// then the first sign of a cause if that would be lost, or else the end.
+func clip(text string, limit int) string {
+	if utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	runes := []rune(text)
+	if limit < 40 {
+		return string(runes[:max(0, limit-1)]) + ellipsis
+	}
+	head := limit * 2 / 3
+	if at := firstAlarm([]byte(text)); at >= 0 {
+		if at = utf8.RuneCountInString(text[:at]); at > head-limit/6 {
+			head = limit / 4
+			from := max(head, at-limit/8)
+			if to := from + limit - head - 2; to < len(runes) {
+				return string(runes[:head]) + ellipsis + string(runes[from:to]) + ellipsis
+			}
+		}
+	}
+	return string(runes[:head]) + ellipsis + string(runes[len(runes)-(limit-head-1):])
+}

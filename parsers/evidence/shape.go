@@ -1,0 +1,148 @@
+package evidence
+
+import "bytes"
+
+func isDigit(c byte) bool  { return c-'0' < 10 }
+func isUpper(c byte) bool  { return c-'A' < 26 }
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+func isWord(c byte) bool   { return isLetter(c) || isDigit(c) || c == '_' }
+func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
+
+// isJoiner reports whether c ties words into a path, a flag or a qualified name.
+func isJoiner(c byte) bool { return c == '-' || c == '/' || c == '.' || c == '\\' }
+
+// byteAt reads the edges of a text as line ends.
+func byteAt(b []byte, i int) byte {
+	if uint(i) < uint(len(b)) {
+		return b[i]
+	}
+	return '\n'
+}
+
+func skipDigits(b []byte, i int) int {
+	for i < len(b) && isDigit(b[i]) {
+		i++
+	}
+	return i
+}
+
+func skipBlanks(b []byte, i int) int {
+	for i < len(b) && isBlank(b[i]) {
+		i++
+	}
+	return i
+}
+
+// prefixLength measures what a wrapper puts before each line of the tool that
+// it runs: a time, a BuildKit step, a level such as [INFO], a container's name.
+func prefixLength(text []byte) int {
+	at := 0
+	for range 3 {
+		n := onePrefix(text[at:])
+		if n == 0 || at+n >= len(text) {
+			break
+		}
+		at += n
+	}
+	return at
+}
+
+func onePrefix(b []byte) int {
+	const longest = 48
+	b = b[:min(len(b), longest)]
+	word, _, spaced := bytes.Cut(b, []byte(" "))
+	switch {
+	case hasPrefix(b, "##[error]"):
+		return len("##[error]")
+	case !spaced || len(word) < 2:
+		return 0
+	case word[0] == '[':
+		if end := bytes.Index(b, []byte("] ")); end > 0 && (isClock(b[1:end]) || isQuietLevel(b[1:end])) {
+			return end + 2
+		}
+	case word[0] == '#' && isDigit(word[1]): // "#12 3.456 "
+		if seconds, _, ok := bytes.Cut(b[len(word)+1:], []byte(" ")); ok && isClock(seconds) {
+			return len(word) + len(seconds) + 2
+		}
+	case isDigit(word[0]) && len(word) >= len("00:00:00") && isClock(word) && bytes.Count(word, []byte(":")) != 1, string(word) == "remote:":
+		return len(word) + 1
+	case isQuietLevel(word): // "DEBUG util.py:459: "
+		if end := bytes.Index(b, []byte(": ")); end > 0 && isDigit(b[end-1]) {
+			return end + 2
+		}
+	case isLetter(word[0]): // "web-1  | "
+		if bar := skipBlanks(b, len(word)); hasPrefix(b[bar:], "| ") {
+			return bar + 2
+		}
+	}
+	return 0
+}
+
+// isClock accepts dates, times and other numbers with punctuation.
+func isClock(b []byte) bool {
+	return len(b) > 2 && len(bytes.Trim(b, "0123456789:.,-/TZ% ")) == 0
+}
+
+func isQuietLevel(b []byte) bool {
+	return string(b) == "INFO" || string(b) == "info" || string(b) == "DEBUG"
+}
+
+// isSnippet recognises quoted source ("12 | x = 1") and the marks that point into it ("^~~~").
+func isSnippet(body []byte) bool {
+	body = bytes.TrimLeft(body, "> ")
+	rest := body[skipBlanks(body, skipDigits(body, 0)):]
+	return hasPrefix(rest, "|") && len(rest) < len(body) || hasPrefix(body, "| ") && body[len(body)-1] != '|' ||
+		hasPrefix(rest, "│") || len(bytes.Trim(body, "^~| ")) == 0
+}
+
+// withoutCaretColours removes colour codes whose escape character was saved
+// as "^[". They are printable, so they stay in the excerpt, but they must not hide a cue.
+func withoutCaretColours(text []byte) []byte {
+	var plain []byte
+	for {
+		before, after, found := bytes.Cut(text, []byte("^[["))
+		if !found && plain == nil {
+			return text
+		}
+		plain = append(plain, before...)
+		if !found {
+			return plain
+		}
+		text = bytes.TrimLeft(after, "0123456789;")
+		text = text[min(1, len(text)):]
+	}
+}
+
+// template hashes a line without its blanks and its words that hold digits,
+// so that lines which differ in numbers, hashes and times are the same.
+func template(text []byte) uint64 {
+	const prime = 0x100000001b3
+	hash, beforeWord, numeric := uint64(prime), uint64(prime), false
+	for _, c := range text {
+		switch {
+		case isDigit(c):
+			hash, numeric = beforeWord, true
+		case !isLetter(c):
+			if !isBlank(c) {
+				hash = (hash ^ uint64(c)) * prime
+			}
+			beforeWord, numeric = hash, false
+		case !numeric:
+			hash = (hash ^ uint64(c)) * prime
+		}
+	}
+	return hash ^ hash>>32
+}
+
+// opening hashes the first word of a line, with all numbers alike.
+func opening(text []byte) uint32 {
+	var hash uint32
+	text = text[skipBlanks(text, 0):]
+	for _, c := range text[:min(len(text), 8)] {
+		if c <= ' ' || isDigit(c) {
+			break
+		}
+		hash = hash*31 + uint32(c)
+	}
+	return hash
+}

@@ -1,0 +1,222 @@
+package evidence
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"pitcrew/parsers/redact"
+	"pitcrew/parsers/trace"
+)
+
+const (
+	pageSize  = 4 << 10
+	pageLines = 256
+	lastPages = 48  // the end of the log, which is always kept
+	bestPages = 128 // the best pages before that
+	learnSize = 128 << 10
+
+	// pinned is above any line's score.
+	pinned = 200
+	// pagesBeforeFailure are kept before a line that says that a command failed.
+	pagesBeforeFailure = 4
+	// rareOpening is how often a line's first word is looked at more closely.
+	rareOpening = 3
+)
+
+// mark is what the parser knows about a line.
+type mark struct {
+	end        int // of its text in the page, after the newline
+	number     int
+	ordinal    int // among all lines that are not blank
+	step       int // goes up with each command and each section
+	section    trace.Section
+	kind       trace.Kind
+	red        bool
+	afterBlank bool
+}
+
+// A page is a run of whole lines, kept or dropped together.
+type page struct {
+	text  []byte
+	marks []mark
+	score float64 // of its best line
+	worth float64 // counting its neighbours
+}
+
+// sieve takes a log of any size and keeps the pages that are worth ranking.
+type sieve struct {
+	secrets *redact.Log
+	unseen  []byte // text that secrets has yet to learn from
+	green   *templates
+
+	current *page
+	last    []*page // oldest first
+	best    []*page
+	command *page // holds the start of the command that failed, as far as is known
+	failed  bool
+	ended   bool
+	now     mark
+	long    longLine
+
+	openings [1 << 12]uint8
+	families [1 << 12]uint32
+	repeats  [1 << 16]uint8
+}
+
+func (s *sieve) add(l *trace.Line) {
+	text := l.Text
+	if l.More || s.long.open || len(text) > maxLine {
+		s.learn(s.long.add(text))
+		if l.More {
+			return
+		}
+		text = s.long.close()
+	} else {
+		s.learn(text)
+	}
+	s.now.ordinal++
+	s.ended = l.Kind == trace.Ending || s.ended && l.Section == s.now.section
+	if !l.Section.CanFail() && !s.ended {
+		return
+	}
+	if l.Kind == trace.Command || l.Section != s.now.section || s.now.kind == trace.Passed || s.now.kind == trace.Failed {
+		s.now.step++
+	}
+	if size := len(s.current.text); size >= pageSize || len(s.current.marks) == pageLines || l.Kind == trace.Command && size >= pageSize/2 {
+		s.turnPage()
+	}
+	p := s.current
+	p.text = append(append(p.text, text...), '\n')
+	s.now = mark{len(p.text), l.Number, s.now.ordinal, s.now.step, l.Section, l.Kind, l.Red, l.AfterBlank}
+	p.marks = append(p.marks, s.now)
+
+	switch {
+	case l.Kind == trace.Command && !s.failed:
+		s.command = p
+	case l.Kind == trace.Failed:
+		s.failed, p.worth = true, pinned
+		for _, before := range s.last[max(0, len(s.last)-pagesBeforeFailure):] {
+			before.worth = pinned
+		}
+	}
+}
+
+func (s *sieve) learn(text []byte) {
+	if s.unseen = append(append(s.unseen, text...), '\n'); len(s.unseen) >= learnSize {
+		s.secrets.Learn(s.unseen)
+		s.unseen = s.unseen[:0]
+	}
+}
+
+// turnPage puts the current page away and starts another.
+func (s *sieve) turnPage() {
+	s.last = append(s.last, s.current)
+	if len(s.last) <= lastPages {
+		s.current = new(page)
+		return
+	}
+	// Pages are scored only now, so that a short log never pays for it.
+	oldest, next := s.last[0], s.last[1]
+	if len(s.best) == 0 {
+		s.score(oldest)
+	}
+	s.score(next)
+	const neighbourShare = 0.8
+	oldest.worth = max(oldest.worth, oldest.score, neighbourShare*next.score)
+	next.worth = max(next.worth, neighbourShare*oldest.score)
+	s.last = slices.Delete(s.last, 0, 1)
+
+	if len(s.best) < bestPages {
+		s.best, s.current = append(s.best, oldest), new(page)
+		return
+	}
+	worst := &oldest
+	for i, p := range s.best {
+		if p != s.command && (p.worth <= (*worst).worth || *worst == s.command) {
+			worst = &s.best[i]
+		}
+	}
+	dropped := *worst
+	*worst = oldest
+	*dropped = page{text: dropped.text[:0], marks: dropped.marks[:0]}
+	s.current = dropped
+}
+
+// score judges only the lines that hold an alarming cue, are red or start with a rare word.
+func (s *sieve) score(p *page) {
+	at, judged := 0, -1
+	cues().alarms.each(p.text, func(_ *cue, offset int) {
+		for p.marks[at].end <= offset {
+			at++
+		}
+		if at != judged {
+			s.scoreLine(p, at, 0)
+			judged = at
+		}
+	})
+	start := 0
+	for i := range p.marks {
+		m := &p.marks[i]
+		if seen := &s.openings[opening(p.text[start:m.end])%uint32(len(s.openings))]; *seen < rareOpening {
+			*seen++
+			s.scoreLine(p, i, warningScore)
+		} else if m.red {
+			s.scoreLine(p, i, 0)
+		}
+		start = m.end
+	}
+}
+
+// scoreLine raises the page's score to the line's, which falls as lines like it pile up.
+func (s *sieve) scoreLine(p *page, i int, least float64) {
+	text := p.line(i)
+	r := judge(text, p.marks[i].red)
+	score := max(r.score, least)
+	if r.signs.any(symptom) {
+		score = max(score, assertionScore) // for the lines above it
+	}
+	if score == 0 {
+		return
+	}
+	alike := &s.families[r.family%uint32(len(s.families))]
+	*alike++
+	if score /= 1 + math.Log2(float64(*alike))/8; score <= p.score {
+		return
+	}
+	hash := template(text[:len(text)-1])
+	repeats := &s.repeats[(hash+uint64(r.place.line))%uint64(len(s.repeats))]
+	*repeats = min(*repeats+1, 6)
+	score /= 1 + float64(*repeats-1)/5
+	if s.green.has(hash) {
+		score *= greenShare
+	}
+	p.score = max(p.score, score)
+}
+
+// line returns the text of a line with its newline.
+func (p *page) line(i int) []byte {
+	start := 0
+	if i > 0 {
+		start = p.marks[i-1].end
+	}
+	return p.text[start:p.marks[i].end]
+}
+
+// finish returns the lines that were kept, in log order.
+func (s *sieve) finish() []line {
+	s.secrets.Learn(s.unseen)
+	slices.SortFunc(s.best, func(a, b *page) int { return cmp.Compare(a.marks[0].ordinal, b.marks[0].ordinal) })
+	pages, count := slices.Concat(s.best, s.last, []*page{s.current}), 0
+	for _, p := range pages {
+		count += len(p.marks)
+	}
+	lines := make([]line, 0, count)
+	for _, p := range pages {
+		for i, m := range p.marks {
+			text := p.line(i)
+			lines = append(lines, line{mark: m, reading: judge(text, m.red), text: text[:len(text)-1], template: template(text[:len(text)-1])})
+		}
+	}
+	return lines
+}
