@@ -39,7 +39,7 @@ func (o *openAI) unreachable(err error) error {
 		err = inner.Err // without the address, which may hold a credential
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fail(nil, "the model server's certificate is not trusted (%s); check llm.url and the CA setting", o.gate.quote(err.Error()))
+		return fail(nil, "the model server's certificate is not trusted (%s); check llm.url and ca_file", o.gate.quote(err.Error()))
 	}
 	return fail(ErrUnavailable, "cannot reach the model server (%s); check llm.url", o.gate.quote(err.Error()))
 }

@@ -152,7 +152,7 @@ func (d dialect) request(c call) openai.ChatCompletionRequest {
 	if d.completionTokens {
 		req.MaxCompletionTokens = c.maxTokens
 	} else {
-		req.MaxTokens = c.maxTokens
+		req.MaxTokens = c.maxTokens //nolint:staticcheck // deprecated by OpenAI, but the only one that Ollama reads
 	}
 	for _, m := range c.messages {
 		// go-openai omits empty content, which llama.cpp and Ollama refuse.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,7 +32,7 @@ func newRejection(response *http.Response, body []byte) *rejection {
 	r := &rejection{status: response.StatusCode, retryAfter: retryAfter(response.Header, time.Now())}
 	var e errorBody
 	if json.Unmarshal(body, &e) == nil {
-		_ = json.Unmarshal(e.Error, &e) // lifts a nested error; any other stays put
+		_ = json.Unmarshal(slices.Clone(e.Error), &e) // lifts a nested error; any other stays put
 		r.message = cmp.Or(plain(e.Message), plain(e.Detail), plain(e.Error))
 	} else if text := strings.TrimSpace(string(body)); r.status >= 400 && !strings.HasPrefix(text, "<") {
 		r.message = text

@@ -80,6 +80,14 @@ func TestWrongKeyOrModel(t *testing.T) {
 	}
 }
 
+func TestWrongPath(t *testing.T) {
+	eachDialect(t, func(t *testing.T, d modelsim.Dialect) {
+		_, c := start(t, modelsim.Options{Dialect: d}, Options{URL: "/api"})
+		_, err := c.Ask(t.Context(), prompt("log", causeSchema))
+		wantError(t, err, nil, "check llm.url")
+	})
+}
+
 func TestRetryAfterIsHonoured(t *testing.T) {
 	m, c := start(t, modelsim.Options{}, Options{})
 	m.Faults.Add(faults.Fault{Times: 1, Status: 429, Header: http.Header{"Retry-After": {"0.2"}}})
@@ -130,7 +138,7 @@ func TestGivenClientCarriesTheCA(t *testing.T) {
 	defer server.Close()
 
 	_, err := New(Options{URL: server.URL, Model: "small"}).Ask(t.Context(), prompt("log", nil))
-	wantError(t, err, nil, "certificate")
+	wantError(t, err, nil, "ca_file")
 
 	trusting := server.Client()
 	trusting.Timeout = time.Nanosecond // meant for quicker services
@@ -157,7 +165,7 @@ func TestChatURL(t *testing.T) {
 	const host = "https://llm.example.test"
 	for typed, want := range map[string]string{
 		"":                       "/v1/chat/completions",
-		"/ ":                     "/v1/chat/completions",
+		"/":                      "/v1/chat/completions",
 		"/v1":                    "/v1/chat/completions",
 		"/v1/":                   "/v1/chat/completions",
 		"/vllm":                  "/vllm/v1/chat/completions",
@@ -166,7 +174,7 @@ func TestChatURL(t *testing.T) {
 		"/api/chat/completions/": "/api/chat/completions",
 		"/v1?api-version=2":      "/v1/chat/completions?api-version=2",
 	} {
-		if got := chatURL(host + typed).String(); got != host+want {
+		if got := chatURL(" " + host + typed + "\n").String(); got != host+want {
 			t.Errorf("chatURL(%q) = %q, want %q", host+typed, got, host+want)
 		}
 	}

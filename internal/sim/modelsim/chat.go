@@ -3,7 +3,6 @@ package modelsim
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -17,17 +16,13 @@ func tokens(text string) int { return (len(text) + bytesPerToken - 1) / bytesPer
 type object = map[string]any
 
 func (s *Server) serveChat(w http.ResponseWriter, r *http.Request) {
-	req, err := decode(r)
+	req, refused := decode(r)
 	s.mu.Lock()
 	s.requests = append(s.requests, req)
 	script := s.script
 	s.mu.Unlock()
 
-	refused := s.check(req)
-	if err != nil {
-		refused = &refusal{status: http.StatusBadRequest, message: err.Error()}
-	}
-	if refused != nil {
+	if refused = cmp.Or(refused, s.check(req)); refused != nil {
 		write(w, refused.status, s.opts.Dialect.errorBody(refused))
 		return
 	}
@@ -43,10 +38,10 @@ func write(w http.ResponseWriter, status int, body object) {
 	_ = json.NewEncoder(w).Encode(body)
 }
 
-func decode(r *http.Request) (Request, error) {
+func decode(r *http.Request) (Request, *refusal) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
-		return Request{}, err
+		return Request{}, badRequest("", "", "%v", err)
 	}
 	var wire struct {
 		Model    string
@@ -74,14 +69,14 @@ func decode(r *http.Request) (Request, error) {
 	}
 	for _, m := range wire.Messages {
 		if m.Content == nil {
-			return req, errors.New("all messages must contain 'content'")
+			return req, badRequest("messages", "", "All non-assistant messages must contain 'content'")
 		}
 		req.Messages = append(req.Messages, Message{m.Role, *m.Content})
 	}
-	if err == nil && len(req.Messages) == 0 {
-		err = errors.New("'messages' is required")
+	if err != nil {
+		return req, badRequest("", "", "%v", err)
 	}
-	return req, err
+	return req, nil
 }
 
 // completion fits a reply into the room that the request and the window leave.
@@ -109,7 +104,7 @@ func (s *Server) completion(req Request, reply Reply) object {
 		message[field] = reply.Reasoning
 	}
 	usage := object{"prompt_tokens": prompt, "completion_tokens": spent, "total_tokens": prompt + spent}
-	if cached, reported := dialect.cached(s.sharedTokens(req.Text())); reported {
+	if cached, reported := dialect.cached(min(s.sharedTokens(req.Text()), max(0, prompt-1))); reported {
 		usage["prompt_tokens_details"] = object{"cached_tokens": cached}
 	}
 	body := object{
@@ -127,6 +122,7 @@ func head(text string, bytes int) string {
 }
 
 // sharedTokens measures the start that a prompt shares with the one before it.
+// Its last token is read anew in any case.
 func (s *Server) sharedTokens(prompt string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -67,7 +67,11 @@ func (d Dialect) errorBody(r *refusal) object {
 		}
 		return object{"object": "error", "message": r.message, "type": "BadRequestError", "param": nil, "code": r.status}
 	case LlamaCpp:
-		return object{"error": object{"message": r.message, "type": kind, "code": r.status}}
+		body := object{"message": r.message, "type": kind, "code": r.status}
+		if r.window > 0 {
+			body["n_prompt_tokens"], body["n_ctx"] = r.prompt, r.window
+		}
+		return object{"error": body}
 	default:
 		return object{"error": object{"message": r.message, "type": kind, "param": orNull(r.param), "code": orNull(r.code)}}
 	}

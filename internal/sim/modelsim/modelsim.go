@@ -94,6 +94,11 @@ func Start(opts Options) *Server {
 	s.Say("OK")
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+Path, s.serveChat)
+	if opts.Dialect == LlamaCpp {
+		mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+			write(w, http.StatusNotFound, LlamaCpp.errorBody(&refusal{status: http.StatusNotFound, message: "File Not Found", kind: "not_found_error"}))
+		})
+	}
 	s.http = httptest.NewServer(s.Faults.Wrap(mux))
 	s.URL = s.http.URL
 	return s

@@ -12,6 +12,7 @@ import (
 type refusal struct {
 	status                     int
 	message, kind, param, code string
+	prompt, window             int // of llama.cpp's overflow
 }
 
 func badRequest(param, code, format string, args ...any) *refusal {
@@ -81,6 +82,8 @@ func (s *Server) checkFormat(req Request) *refusal {
 	switch {
 	case slices.Contains(s.opts.RefuseFormats, req.Format):
 		return badRequest("response_format", "", "Invalid parameter: 'response_format' of type '%s' is not supported with this model.", req.Format)
+	case s.opts.Dialect != Ollama && !slices.Contains([]string{"", "text", "json_object", "json_schema"}, req.Format):
+		return badRequest("response_format", "", `response_format type must be one of "text" or "json_object", but got: %s`, req.Format)
 	case s.opts.Dialect != OpenAI:
 	case req.Format == "json_object" && !strings.Contains(strings.ToLower(req.Text()), "json"):
 		return badRequest("messages", "", "'messages' must contain the word 'json' in some form, to use 'response_format' of type 'json_object'.")
@@ -114,11 +117,13 @@ func (s *Server) checkLength(req Request) *refusal {
 	dialect, window := s.opts.Dialect, s.opts.Context
 	prompt, limit := tokens(req.Text()), dialect.limit(req)
 	switch {
+	case len(req.Messages) == 0 && dialect != LlamaCpp:
+		return badRequest("messages", "empty_array", "'messages' must not be empty")
 	case dialect == Ollama:
 	case dialect == LlamaCpp:
 		if prompt >= window {
 			r := badRequest("", "", "request (%d tokens) exceeds the available context size (%d tokens), try increasing it", prompt, window)
-			r.kind = "exceed_context_size_error"
+			r.kind, r.prompt, r.window = "exceed_context_size_error", prompt, window
 			return r
 		}
 	case dialect == SGLang && prompt >= window:
