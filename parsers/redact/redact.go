@@ -1,13 +1,24 @@
-// Package redact removes credentials and personal addresses from text.
+// Package redact removes credentials and personal addresses from text, and leaves in place what
+// explains a failure: hashes, paths, test names, variable references, source code and prose.
+//
+// A credential is recognised by where it stands (after a telling name, in a URL, behind a
+// program's password flag, in a key block), by a vendor's token shape, or by having been
+// recognised elsewhere in the same text or log. The words that steer this are data: see words.txt
+// and commands.txt.
 package redact
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // Mark stands where something was removed.
 const Mark = "[REDACTED]"
+
+// maxRounds bounds how often a text is read again because a mark changed its neighbours' context.
+const maxRounds = 8
 
 // Options add to what a Redactor removes by itself.
 type Options struct {
@@ -15,60 +26,194 @@ type Options struct {
 	Secrets []string
 	// Patterns are the operator's, such as internal addresses.
 	Patterns []*regexp.Regexp
-	// Keep lists the base URLs of our own services, inside which Patterns do not apply.
+	// Keep lists the base URLs of our own services. Patterns do not apply inside an occurrence
+	// of one, so that our links survive.
 	Keep []string
 }
 
-// Span is the byte range [Start, End) of a credential.
+// Span is the byte range [Start, End) of a text.
 type Span struct{ Start, End int }
 
 // Redactor is safe for concurrent use.
-type Redactor struct{ opts Options }
-
-// New returns a Redactor.
-func New(opts Options) *Redactor { return &Redactor{opts} }
-
-var assignment = regexp.MustCompile(`(?i)(?:password|token|secret)=([\w+/-]{8,})`)
-
-// Secrets reports where credentials stand in s.
-func (r *Redactor) Secrets(s string) []Span {
-	var spans []Span
-	for _, m := range assignment.FindAllStringSubmatchIndex(s, -1) {
-		spans = append(spans, Span{m[2], m[3]})
-	}
-	return spans
+type Redactor struct {
+	opts Options
+	own  memory
 }
 
-// Text redacts any text.
-func (r *Redactor) Text(s string) string {
-	for _, span := range r.Secrets(s) {
-		return r.Text(s[:span.Start] + Mark + s[span.End:])
-	}
-	for _, secret := range r.opts.Secrets {
-		if secret != "" {
-			s = strings.ReplaceAll(s, secret, Mark)
+// New returns a Redactor. Vendor rules are loaded when a text first needs them.
+func New(opts Options) *Redactor {
+	r := &Redactor{opts: Options{Patterns: opts.Patterns, Keep: opts.Keep}}
+	for _, secret := range opts.Secrets {
+		if secret = strings.TrimSpace(secret); secret != "" {
+			r.opts.Secrets = append(r.opts.Secrets, secret)
+			r.own.learn(secret)
 		}
 	}
-	for _, pattern := range r.opts.Patterns {
-		s = pattern.ReplaceAllLiteralString(s, Mark)
+	return r
+}
+
+// Text redacts any text: a post, a prompt, a log record, source code. It is idempotent, and a mark
+// never takes the place of a line break, a backtick or a double quote.
+func (r *Redactor) Text(s string) string { return r.redact(s, nil) }
+
+// Secrets reports where credentials stand in s, in order and without overlap. E-mail addresses and
+// the operator's patterns are not credentials.
+func (r *Redactor) Secrets(s string) []Span {
+	return pieces(s, r.credentials(readings(s), nil))
+}
+
+func (r *Redactor) redact(s string, learnt []*memory) string {
+	for range maxRounds {
+		views := readings(s)
+		spans := r.credentials(views, learnt)
+		for _, v := range views {
+			spans = append(spans, v.locate(emails(v.text))...)
+		}
+		spans = append(spans, views[0].locate(r.operatorMatches(views[0].text))...)
+		if spans = pieces(s, spans); len(spans) == 0 {
+			break
+		}
+		s = replace(s, spans)
 	}
 	return s
 }
 
-// Log is the memory for one CI log.
-type Log struct{ r *Redactor }
+// credentials finds those that their context or shape gives away, and then their repetitions.
+func (r *Redactor) credentials(views []*view, learnt []*memory) []Span {
+	var spans []Span
+	var here memory
+	known := append([]*memory{&r.own, &here}, learnt...)
+	for _, v := range views {
+		found := scan(v.text)
+		for _, span := range found {
+			here.learn(v.text[span.Start:span.End])
+		}
+		spans = append(spans, v.locate(found)...)
+	}
+	for _, v := range views {
+		spans = append(spans, v.locate(r.repetitions(v.text, known))...)
+		spans = append(spans, v.locate(encoded(v.text, func(plain string) bool {
+			return len(scan(plain)) > 0 || len(r.repetitions(plain, known)) > 0
+		}))...)
+	}
+	return spans
+}
 
-// Log returns an empty memory.
-func (r *Redactor) Log() *Log { return &Log{r} }
+func (r *Redactor) repetitions(s string, known []*memory) []Span {
+	spans := occurrences(s, r.opts.Secrets...)
+	for _, m := range known {
+		spans = append(spans, m.find(s)...)
+	}
+	return spans
+}
 
-// Learn reads the next chunk of the log.
-func (l *Log) Learn([]byte) {}
+func (r *Redactor) operatorMatches(s string) []Span {
+	var spans []Span
+	for _, pattern := range r.opts.Patterns {
+		for _, m := range pattern.FindAllStringIndex(s, -1) {
+			spans = append(spans, Span{m[0], m[1]})
+		}
+	}
+	if len(spans) == 0 {
+		return nil
+	}
+	// A base URL that goes on as a longer host name or address is somebody else's.
+	ours := slices.DeleteFunc(occurrences(s, r.opts.Keep...), func(url Span) bool {
+		rest := strings.TrimLeft(head(s[url.End:], 2), ".-")
+		return s[url.End-1] != '/' && is(at(rest, 0), alnum)
+	})
+	return subtract(merge(spans), merge(ours))
+}
 
-// Lines redacts neighbouring lines and returns as many.
-func (l *Log) Lines(lines []string) []string {
-	out := make([]string, len(lines))
-	for i, line := range lines {
-		out[i] = l.r.Text(line)
+// occurrences finds every one of the needles in s.
+func occurrences(s string, needles ...string) []Span {
+	var spans []Span
+	for _, needle := range needles {
+		for from := 0; needle != ""; {
+			i := strings.Index(s[from:], needle)
+			if i < 0 {
+				break
+			}
+			from += i + len(needle)
+			spans = append(spans, Span{from - len(needle), from})
+		}
+	}
+	return spans
+}
+
+// pieces turns findings into the ranges to replace: ordered, apart, and clear of earlier marks and
+// of the characters that hold lines, Markdown and JSON together.
+func pieces(s string, spans []Span) []Span {
+	if len(spans) == 0 {
+		return nil
+	}
+	var out []Span
+	for _, span := range subtract(merge(spans), occurrences(s, Mark)) {
+		for start := span.Start; start < span.End; {
+			text := s[start:span.End]
+			n := strings.IndexAny(text, "\r\n`\"")
+			if n < 0 {
+				n = len(text)
+			}
+			text = text[:n]
+			if at(s, start+n) == '"' {
+				text = strings.TrimRight(text, `\`)
+			}
+			if strings.Trim(text, " \t,:[]{}") != "" {
+				out = append(out, Span{start, start + len(text)})
+			}
+			start += n + 1
+		}
 	}
 	return out
+}
+
+// merge orders spans and joins those that touch.
+func merge(spans []Span) []Span {
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	out := spans[:0]
+	for _, span := range spans {
+		if last := len(out) - 1; last >= 0 && span.Start <= out[last].End {
+			out[last].End = max(out[last].End, span.End)
+		} else {
+			out = append(out, span)
+		}
+	}
+	return out
+}
+
+// subtract cuts holes out of spans. Both are ordered and free of overlap.
+func subtract(spans, holes []Span) []Span {
+	var out []Span
+	for _, span := range spans {
+		for len(holes) > 0 && holes[0].End <= span.Start {
+			holes = holes[1:]
+		}
+		for _, hole := range holes {
+			if hole.Start >= span.End {
+				break
+			}
+			if hole.Start > span.Start {
+				out = append(out, Span{span.Start, hole.Start})
+			}
+			span.Start = hole.End
+		}
+		if span.Start < span.End {
+			out = append(out, span)
+		}
+	}
+	return out
+}
+
+func replace(s string, spans []Span) string {
+	var b strings.Builder
+	b.Grow(len(s))
+	from := 0
+	for _, span := range spans {
+		b.WriteString(s[from:span.Start])
+		b.WriteString(Mark)
+		from = span.End
+	}
+	b.WriteString(s[from:])
+	return b.String()
 }

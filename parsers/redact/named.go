@@ -1,0 +1,250 @@
+package redact
+
+import "strings"
+
+// maxName is how much of a name's end is looked at.
+const maxName = 96
+
+// named looks for the value of the name at s[start:end], if it is a credential's.
+func (sc *scanner) named(start, end int) {
+	s := sc.text
+	name, before := tail(s[start:end], maxName), s[:start]
+	if name == "PASS" && at(s, end) != '=' {
+		return // a test's verdict
+	}
+	level := strengthOf(name, before)
+	if level == none {
+		return
+	}
+	if hasSuffixFold(name, "cookie") {
+		sc.cookies(end)
+	}
+	if name == "Secret" && labelled(before, "kind") {
+		sc.manifest(start)
+	}
+	if labelled(before, "name", "key") && sc.pairedValue(end, level) {
+		return
+	}
+	i, tie := separator(s, start, end)
+	switch {
+	case i == end:
+	case tie == loose:
+		sc.following(i, level)
+	case tie == colon && startsLine(s, start):
+		sc.entry(start, i, level)
+	case level == possible && tie == colon && strings.EqualFold(name, "key") && skip(head(s[i:], 41), 0, hexDigit) >= 40:
+		// A cache's key or a fingerprint.
+	default:
+		if tie >= spaced && (startsLine(s, start) || hasSuffixFold(name, "phrase")) && sc.passphrase(i, level) {
+			return
+		}
+		sc.assigned(i, level, tie)
+	}
+}
+
+// separator reads what ties the name at s[start:end] to a value, and returns where that begins. It
+// returns end if no value can follow.
+func separator(s string, start, end int) (int, syntax) {
+	closed := skipAny(head(s, end+6), end, "\\\"']*`")
+	i := skip(head(s, closed+preview), closed, blank)
+	c, next := at(s, i), at(s, i+1)
+	after := func(n int) int { return skip(head(s, i+preview), i+n, blank) }
+	switch {
+	case c == ':' && next == '-' && at(s, start-1) == '{':
+		return i + 2, literal // ${NAME:-default}
+	case c == ':' && (next == ':' || next == '?' || next == '+' && at(s, start-1) == '{'):
+		return end, loose
+	case c == '=' && next == '=':
+		return after(2), loose
+	case c == '=' && next == '>', c == '-' && next == '>', next == '=' && oneOf(c, ":?+"):
+		return after(2), spaced
+	case c == '=' && i > closed:
+		return after(1), spaced
+	case c == '=' && is(next, blank):
+		return end, loose
+	case c == '=' && (s[start] == '-' || !has(s[start:end], lower) || oneOf(at(s, start-1), "?&")):
+		return i + 1, literal
+	case c == '=':
+		return i + 1, tight
+	case c == ':':
+		return after(1), colon
+	case c == '>' && i == end && oneOf(at(s, start-1), "<:"), c == '>' && closed > end && i == closed:
+		return i + 1, literal
+	case c == ',' && closed > end, c == '(' && is(next, quote), c == '|':
+		return after(1), loose
+	case i == closed:
+		return end, loose
+	case s[start] == '-' && c == '\\' && next == '\n':
+		return after(2), literal
+	case s[start] == '-' && c != '-':
+		return i, literal
+	}
+	return i, loose
+}
+
+// assigned removes the value at i if it is a credential, past whatever wraps it.
+func (sc *scanner) assigned(i int, level strength, tie syntax) bool {
+	s := sc.text
+	i = unwrap(s, i)
+	word := skipAny(head(s, i+2), i, `\"'`)
+	if end := skip(head(s, word+16), word, nameByte); at(s, end) == ' ' && plays(s[word:end], roleScheme) {
+		i, level, tie = end+1, max(level, likely), colon
+	}
+	v := readValue(s, i, preview)
+	if !v.credential(level, tie, s[v.End:]) || all(v.text, digit) && !v.quoted && afterJSONKey(s, i) {
+		return false
+	}
+	v = readValue(s, i, len(s))
+	sc.add(v.Span)
+	sc.valueEnd = max(sc.valueEnd, v.End-preview)
+	if rest := s[v.End:]; v.quoted && hasAnyPrefix(rest, `" -> "`, `" => "`) { // a planned change
+		sc.add(readValue(s, v.End+len(`" -> `), len(s)).Span)
+	}
+	return true
+}
+
+// afterJSONKey reports whether the value at i follows "key":, where a mark for a number would
+// break the document.
+func afterJSONKey(s string, i int) bool {
+	return strings.HasSuffix(strings.TrimRight(tail(s[:i], 2*preview), " \t"), `":`)
+}
+
+// unwrap passes what dumps and declarations put before a value, such as Some(, string(16) or str =.
+func unwrap(s string, i int) int {
+	near := head(s, i+32)
+	for j := i; j < len(near); {
+		end := skip(near, j, letter)
+		switch {
+		case is(near[j], quote):
+			return j
+		case end > j && plays(near[j:end], roleWrapper):
+			if j = end; hasSuffixFold(near[:end], "cdata") {
+				return min(end+1, len(s))
+			}
+		case oneOf(near[j], "([<!&@$") && j == i, j > i && oneOf(near[j], " ([)=:?0123456789"):
+			j++
+		default:
+			j = len(near)
+		}
+	}
+	if at(s, i) == '[' && !placeholder(readValue(s, i, preview).text) {
+		return i + 1 // a list, as Go prints headers
+	}
+	return i
+}
+
+// following looks for a value in the words after a name: "password X", "password for dev is X".
+func (sc *scanner) following(i int, level strength) {
+	if sc.assigned(i, level, loose) || level == possible {
+		return
+	}
+	line, previous, count := lineAfter(sc.text, i, preview), "", 0
+	for start, word := range fields(line, blank) {
+		label, isLabel := strings.CutSuffix(word, ":")
+		if isLabel && !plays(label, roleAbout|roleProse) || word == "=" || plays(label, roleLink) && !plays(previous, roleAbout) {
+			if sc.assigned(i+skip(line, start+len(word), blank), level, loose) {
+				return
+			}
+		}
+		if count++; count == 6 || oneOf(word[len(word)-1], ".,;") {
+			return
+		}
+		previous = word
+	}
+}
+
+// entry handles a "name:" that begins its line, whose value may fill the line or those below.
+func (sc *scanner) entry(start, i int, level strength) {
+	switch rest := strings.TrimSpace(lineAfter(sc.text, i, preview)); {
+	case len(rest) <= 3 && hasAnyPrefix(rest, "|", ">"), rest == "!!binary |":
+		if level > possible {
+			sc.blockScalar(start)
+		}
+	case rest == "":
+		for next, line := range linesAfter(head(sc.text, i+4*preview), i) {
+			if from := skipAny(line, 0, " \t-"); !has(strings.TrimSpace(line[from:]), blank) && !strings.HasSuffix(line, ":") {
+				sc.assigned(next+from, level, loose)
+			}
+			break
+		}
+	case level == possible && len(rest) >= 40 && all(rest, hexDigit) && strings.EqualFold(head(sc.text[start:], 4), "key:"):
+	case !sc.passphrase(i, level):
+		sc.assigned(i, level, entry)
+	}
+}
+
+// passphrase removes the rest of the line if it is several plain words that form no message.
+func (sc *scanner) passphrase(i int, level strength) bool {
+	text := lineAfter(sc.text, i, 2*preview)
+	if level < certain || !all(text, alnum|blank) || strings.Count(strings.TrimSpace(text), " ") < 2 || mentions(text, roleProse|roleScheme) {
+		return false
+	}
+	if first := text[:until(text, 0, blank)]; first == "" || len(first) >= 8 && passwordLike(first) {
+		return false
+	}
+	sc.add(Span{i, i + len(strings.TrimRight(text, " \t"))})
+	return true
+}
+
+// startsLine reports whether only indentation and list or diff marks precede i on its line.
+func startsLine(s string, i int) bool {
+	for n := 0; n < preview && oneOf(at(s, i-1), " \t-><\"'"); n++ {
+		i--
+	}
+	return is(at(s, i-1), lineBreak) || at(s, i-1) == '+' && is(at(s, i-2), lineBreak) && strings.HasPrefix(s[i:], "  ")
+}
+
+// labelled reports whether the text before a name introduces it with one of the labels, as in
+// "name: DB_PASSWORD" or "--name /prod/db/password".
+func labelled(before string, labels ...string) bool {
+	before = tail(before, 64)
+	end := len(before)
+	if at(before, end-1) == '/' {
+		end = skipBack(before, end, nameByte|base64ey)
+	}
+	for end > 0 && oneOf(before[end-1], " \\\"':=>") {
+		end--
+	}
+	for _, label := range labels {
+		if at(before, end-1)|0x20 == label[len(label)-1] && hasSuffixFold(before[:end], label) {
+			return true
+		}
+	}
+	return false
+}
+
+// pairedValue looks for the "value" field that belongs to a name given in a field of its own.
+func (sc *scanner) pairedValue(from int, level strength) bool {
+	ahead := head(sc.text[from:], preview)
+	for start, word := range runs(ahead, nameByte) {
+		closing := at(ahead, start-1) == '/'
+		if hasSuffixFold(word, "value") || word == "--secret-string" {
+			i, tie := separator(sc.text, from+start, from+start+len(word))
+			if tie == colon {
+				tie = entry
+			}
+			return i > from+start+len(word) && sc.assigned(i, level, tie)
+		}
+		if !closing && (hasSuffixFold(word, "name") || hasSuffixFold(word, "key")) {
+			break
+		}
+	}
+	return false
+}
+
+// cookies removes the values in a Cookie or Set-Cookie header that could be a session's.
+func (sc *scanner) cookies(from int) {
+	if from < sc.cookiesEnd {
+		return
+	}
+	s := sc.text
+	from = skipAny(s, from, "\\\"':=>[ ")
+	sc.cookiesEnd = until(s, from, lineBreak|quote)
+	for pair := range strings.SplitSeq(s[from:sc.cookiesEnd], ";") {
+		name, text, _ := strings.Cut(pair, "=")
+		if text = text[:until(text, 0, blank)]; !has(strings.TrimSpace(name), blank) && len(text) >= 12 && chosen(text) {
+			sc.add(Span{from + len(name) + 1, from + len(name) + 1 + len(text)})
+		}
+		from += len(pair) + 1
+	}
+}

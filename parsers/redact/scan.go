@@ -1,0 +1,89 @@
+package redact
+
+import "strings"
+
+// A scanner collects the credentials of one text. Every rule looks a bounded way around the word
+// that set it off, or notes how far it read, so that the time is linear whatever the text.
+type scanner struct {
+	text  string
+	spans []Span
+
+	valueEnd, commandEnd, cookiesEnd, manifestEnd, blockEnd int
+}
+
+// scan applies every rule to s.
+func scan(s string) []Span {
+	sc := scanner{text: s}
+	for start, word := range runs(s, nameByte) {
+		sc.word(start, start+len(word))
+	}
+	sc.addresses()
+	sc.orphanedKeys()
+	sc.tables()
+	sc.unnamed()
+	return append(sc.spans, vendorTokens(s)...)
+}
+
+// skim applies the rules that are fast enough for a whole log: those that a cue or an @ sets off.
+func skim(s string) []Span {
+	sc := scanner{text: s}
+	sieve := cueSieve()
+	for i := sieve.next(s, 0); i < len(s); {
+		// Whichever way the cue lies in the four bytes, the second or third belongs to its word.
+		if i++; !is(s[i], nameByte) {
+			i++
+		}
+		start, end := skipBack(s, i, nameByte), skip(s, i, nameByte)
+		if start < end {
+			sc.word(start, end)
+		}
+		i = sieve.next(s, max(end-1, i))
+	}
+	sc.addresses()
+	return sc.spans
+}
+
+// word applies the rules that begin at a name.
+func (sc *scanner) word(start, end int) {
+	word := sc.text[start:end]
+	switch next := at(sc.text, end); {
+	case start < sc.valueEnd:
+		return
+	case next == '/':
+		if len(word) >= 3 && plays(word, roleHook) {
+			sc.webhook(start, end)
+		}
+		return
+	case next == ' ':
+		if strings.HasSuffix(word, "--BEGIN") || word == "BEGIN" {
+			sc.keyBlock(end)
+		} else if strings.EqualFold(word, "identified") {
+			sc.sqlPassword(end)
+		} else if p := programs[word]; p != nil {
+			sc.command(p, start, end)
+		}
+	case !is(next, quote|divider|lineBreak|blank) && next != '*':
+		return
+	}
+	sc.named(start, end)
+}
+
+func (sc *scanner) add(span Span) {
+	if span.Start < span.End {
+		sc.spans = append(sc.spans, span)
+	}
+}
+
+// sqlPassword handles IDENTIFIED [WITH plugin] BY 'password'.
+func (sc *scanner) sqlPassword(from int) {
+	line := lineAfter(sc.text, from, 64)
+	for start, word := range fields(line, blank) {
+		if strings.EqualFold(word, "by") {
+			i, tie := from+skip(line, start+len(word), blank), loose
+			if is(at(sc.text, i), quote) {
+				tie = literal
+			}
+			sc.assigned(i, certain, tie)
+		}
+	}
+}

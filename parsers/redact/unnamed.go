@@ -1,0 +1,143 @@
+package redact
+
+import (
+	"encoding/base64"
+	"strings"
+)
+
+// unnamed finds the credentials that no name is tied to, by their form or their company.
+func (sc *scanner) unnamed() {
+	above := ""
+	for from, line := range fields(sc.text, lineBreak) {
+		trimmed := strings.TrimSpace(line)
+		if !has(trimmed, blank) && printed(trimmed, above) {
+			start := from + strings.Index(line, trimmed)
+			sc.add(Span{start, start + len(trimmed)})
+		}
+		previous := ""
+		for start, word := range fields(line, boundary) {
+			if i := credentialIn(word, previous); i >= 0 && !strings.Contains(line[:min(start, preview)], "mkdir") {
+				sc.add(Span{from + start + i, from + start + len(strings.TrimRight(word, `\,;`))})
+			}
+			previous = word
+		}
+		for start, word := range fields(line, boundary|divider) {
+			if word = strings.TrimRight(word, "."); stray(line, start, word) {
+				sc.add(Span{from + start, from + skipAny(head(line, start+len(word)+2), start+len(word), "=")})
+			}
+		}
+		if trimmed != "" {
+			above = trimmed
+		}
+	}
+}
+
+// printed reports whether a line of one word is the credential that the line above asked for.
+func printed(word, above string) bool {
+	if len(above) > 2*preview || !chosen(word) || strings.ContainsAny(strings.TrimRight(word, "="), "=:\"'(<") {
+		return false
+	}
+	level := strongestIn(above)
+	if traced(above) && mentions(above, rolePrinter) || strings.HasSuffix(above, ":") {
+		return level >= likely || level == possible && generated(word)
+	}
+	return level >= likely && generated(word)
+}
+
+// traced reports whether a line is a command, as the runner or a shell's trace prints it.
+func traced(line string) bool { return hasAnyPrefix(line, "$ ", "+ ", "++ ", "+++ ") }
+
+// credentialIn returns where the credential that ends a word begins, or -1.
+func credentialIn(word, previous string) int {
+	switch {
+	case len(word) < 8:
+		return -1
+	case previous == "-p" || previous == "-P" || previous == "<<<":
+		if chosen(word) && has(word, upper) && has(word, lower) && !strings.ContainsAny(word, "/.:=,") {
+			return 0
+		}
+	case previous == "-u" || previous == "--user":
+		if _, password, _ := strings.Cut(word, ":"); chosen(password) {
+			return len(word) - len(password)
+		}
+	}
+	if i := strings.IndexByte(word, '$'); i >= 0 && len(word)-i > 24 &&
+		hasAnyPrefix(word[i+1:], "1$", "2a$", "2b$", "2y$", "5$", "6$", "y$", "apr1$", "argon2") {
+		return i // a password's hash, which can be cracked
+	}
+	if strings.Count(word, ":") >= 4 { // .pgpass: host:port:database:user:password
+		f := strings.SplitN(word, ":", 5)
+		name := func(s string) bool { return s == "*" || is(at(s, 0), letter) && all(s, nameByte) && !all(s, hexDigit) }
+		if (f[1] == "*" || len(f[1]) >= 4 && all(f[1], digit)) && (name(f[2]) || f[2] == "db") && name(f[3]) && !path(f[0]) && !harmless(f[4]) {
+			return len(word) - len(f[4])
+		}
+	}
+	return -1
+}
+
+// stray reports whether a word is generated, has no harmless label, and stands where credentials
+// do: near a telling word, in a command, or in a variable.
+func stray(line string, start int, word string) bool {
+	if len(word) < minOpaque || !generated(word) || harmless(word) || hasAnyPrefix(word, "_Z", "__Z", "-", "//", "AAAAB3Nza", "AAAAC3Nza") {
+		return false
+	}
+	for i, part := range runs(word, alnum) {
+		if len(part) < len(word) && (i == 0 && plays(strings.TrimRight(part, "0123456789"), roleAbout) ||
+			len(part) >= 4 && (all(part[1:], lower) || !random(part)) && len(word) < 40+len(part) && (i == 0 || strings.Contains(word, "/")) && pronounceable(part)) {
+			return false // sha512-…, a path, or a name with a random suffix
+		}
+	}
+	before := lineBefore(line, start, 80)
+	rest, label := lastWord(before)
+	if plays(label, roleLink) {
+		rest, label = lastWord(rest)
+	}
+	_, qualifier := lastWord(rest)
+	if plays(label, roleAbout) && !plays(label, roleSignIn) && !strings.EqualFold(label, "user") || plays(label, roleName) && plays(qualifier, roleNotKey|roleNotSecret) {
+		return false
+	}
+	if label == "bot" && strings.HasSuffix(rest, "/") {
+		return true // Telegram's /bot<id>:<token>
+	}
+	variable := strings.HasSuffix(strings.TrimRight(before, `"'`), label+"=") && label != "" && all(label, upper)
+	return len(word) >= 20 && (variable || traced(line)) || strongestIn(before) > none ||
+		strongestIn(lineAfter(line, start+len(word), 40)) >= likely
+}
+
+// encoded finds base64 that hides a credential, as judged by telling, or a user:password pair.
+func encoded(s string, telling func(plain string) bool) []Span {
+	var spans []Span
+	for start, word := range runs(s, tokenByte) {
+		plain, ok := unbase64(word)
+		if !ok {
+			continue
+		}
+		user, password, _ := strings.Cut(strings.TrimSpace(plain), ":")
+		if all(user, nameByte) && chosen(password) && all(password, ^divider) && has(password, upper) || telling(plain) {
+			end := start + len(word)
+			spans = append(spans, Span{start, skipAny(head(s, end+2), end, "=")})
+		}
+	}
+	return spans
+}
+
+// unbase64 decodes s if it is base64 of printable text, though perhaps cut short.
+func unbase64(s string) (string, bool) {
+	if s = strings.TrimRight(s, "="); len(s) < 11 || !has(s, upper) {
+		return "", false
+	}
+	if len(s)%4 == 1 {
+		s = s[:len(s)-1]
+	}
+	alphabet := base64.RawStdEncoding
+	if strings.ContainsAny(s, "-_") {
+		alphabet = base64.RawURLEncoding
+	}
+	plain, err := alphabet.DecodeString(s)
+	for _, c := range plain {
+		if c > '~' || c < ' ' && !oneOf(c, "\t\r\n") {
+			return "", false
+		}
+	}
+	return strings.TrimSuffix(string(plain), "\n"), err == nil
+}

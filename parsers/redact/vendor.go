@@ -1,0 +1,128 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/betterleaks/betterleaks/config"
+	"github.com/pelletier/go-toml/v2"
+)
+
+// A vendorRule is one rule of betterleaks. Decoding and compiling them all would take longer than
+// explaining a log, so that waits until one of a rule's keywords occurs near a random word.
+type vendorRule struct {
+	keyword string
+	pattern func() *regexp.Regexp // nil for a rule that is left out
+}
+
+// vendorRules are indexed by the first two bytes of their keyword.
+var vendorRules = sync.OnceValue(func() map[string][]vendorRule {
+	index := map[string][]vendorRule{}
+	for table := range strings.SplitSeq(config.DefaultConfig, "\n[[rules]]\n") {
+		_, list, _ := strings.Cut(table, "\nkeywords = [")
+		list, _, _ = strings.Cut(list, "]")
+		pattern := sync.OnceValue(func() *regexp.Regexp { return compileRule(table) })
+		for n, keyword := range strings.Split(list, `"`) {
+			if n%2 == 1 {
+				index[head(keyword, 2)] = append(index[head(keyword, 2)], vendorRule{keyword, pattern})
+			}
+		}
+	}
+	return index
+})
+
+// compileRule returns nil for the rules that find no token by its shape: those for certain files,
+// those for a credential's harmless companions, and the generic ones, whose work this package does
+// with more care for the text around. A test holds that every rule decodes and compiles.
+func compileRule(table string) *regexp.Regexp {
+	var rule struct {
+		ID, Regex, Path string
+		SkipReport      bool
+	}
+	err := toml.Unmarshal([]byte(table), &rule)
+	if err != nil || rule.Path != "" || rule.SkipReport || hasAnyPrefix(rule.ID, "generic-", "curl-") {
+		return nil
+	}
+	pattern, _ := regexp.Compile(rule.Regex)
+	return pattern
+}
+
+// vendorTokens tries the rules on one random word at a time. That keeps their cost linear, and
+// keeps a vendor's name from condemning a commit hash that stands near it.
+func vendorTokens(s string) []Span {
+	var spans []Span
+	for start, word := range fields(s, boundary|divider) {
+		if len(word) < 14 || !randomPart(word) {
+			continue
+		}
+		word = strings.TrimRight(word, ".")
+		for _, span := range vendorMatches(word, lineBefore(s, start, 40)) {
+			spans = append(spans, Span{start + span.Start, start + span.End})
+		}
+	}
+	return spans
+}
+
+func randomPart(word string) bool {
+	for _, part := range runs(word, alnum) {
+		if len(part) >= 8 && (random(part) || len(part) >= 24) {
+			return true
+		}
+	}
+	return has(word, upper) && random(word)
+}
+
+func vendorMatches(word, before string) []Span {
+	var spans []Span
+	index, tried := vendorRules(), map[*regexp.Regexp]bool{}
+	near := []byte(before + word)
+	for i, c := range near {
+		if is(c, upper) {
+			near[i] += 'a' - 'A'
+		}
+	}
+	for i, text := 0, string(near); i+2 <= len(text); i++ {
+		for _, rule := range index[text[i:i+2]] {
+			if !strings.HasPrefix(text[i:], rule.keyword) {
+				continue
+			}
+			pattern := rule.pattern()
+			if pattern == nil {
+				continue
+			}
+			if i == len(before) && cutToken(word, rule.keyword, pattern) {
+				spans = append(spans, Span{0, skip(word, len(rule.keyword), nameByte)})
+			}
+			if !tried[pattern] {
+				tried[pattern] = true
+				spans = append(spans, tokenMatches(word, pattern)...)
+			}
+		}
+	}
+	return spans
+}
+
+func tokenMatches(word string, pattern *regexp.Regexp) []Span {
+	var spans []Span
+	for _, m := range pattern.FindAllStringIndex(word, -1) {
+		if text := word[m[0]:m[1]]; randomPart(text) {
+			// A URL keeps all but its last part, and a token may be longer than its rule knows.
+			if strings.Contains(text[:skip(text, 0, nameByte)], ".com") {
+				m[0] += strings.LastIndexByte(text, '/') + 1
+			}
+			if len(spans) == 0 || m[1] > spans[len(spans)-1].End {
+				spans = append(spans, Span{m[0], skip(word, m[1], nameByte)})
+			}
+		}
+	}
+	return spans
+}
+
+// cutToken reports whether a word is a vendor's prefix and something generated: a token that was
+// cut short, or one of a newer length.
+func cutToken(word, keyword string, pattern *regexp.Regexp) bool {
+	prefix, rest := word[:len(keyword)], word[len(keyword):skip(word, len(keyword), nameByte)]
+	return len(prefix) >= 4 && len(rest) >= minFragment && strings.Contains(pattern.String(), prefix) && !path(word) &&
+		strings.ContainsAny(prefix, "-_") && has(rest, upper) && has(rest, lower) && random(rest)
+}
