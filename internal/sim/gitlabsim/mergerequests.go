@@ -1,0 +1,261 @@
+package gitlabsim
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The states of a merge request.
+const (
+	Opened = "opened"
+	Closed = "closed"
+	Merged = "merged"
+)
+
+// Proposal describes a merge request for [Project.OpenMergeRequest]. If its
+// source branch is not in the repository it has no git content, and is cheap.
+type Proposal struct {
+	Title        string // default the source branch; "Draft: " in front makes a draft
+	Description  string
+	SourceBranch string // default "change-IID"
+	TargetBranch string // default the project's default branch
+	Reviewers    []*User
+	Assignees    []*User
+	Labels       []string
+	ChangedFiles int  // the changes_count of one without git content; default 1
+	Preparing    bool // has no diff until [MergeRequest.Prepare]
+}
+
+// MergeRequest is a merge request. [MergeRequest.View] shows its present state.
+type MergeRequest struct {
+	ID, IID      int64
+	Project      *Project
+	Author       *User
+	SourceBranch string
+
+	attributes
+	versions     []*version // oldest first
+	headPipeline *Pipeline
+	changedFiles int
+	conflicts    map[[2]*commit]bool // by source and target tip
+	forceClash   bool
+	approvals    []approval
+	reviews      map[*User]*review
+	notes        []*note
+	awards       []*award
+	commands     []Command
+
+	created, updated, prepared, ended time.Time
+	endedBy                           *User
+	mergeCommit                       string
+}
+
+// attributes are what an edit can change.
+type attributes struct {
+	title, description, target, state string
+	labels                            []string
+	reviewers, assignees              []*User
+}
+
+// version is the diff as of one push.
+type version struct {
+	id                int64
+	base, start, head *commit
+	created           time.Time
+	commits           []*commit
+	changes           []change
+}
+
+// View is a merge request at one moment.
+type View struct {
+	Title, Description, TargetBranch, State, SHA string
+	Draft                                        bool
+	Labels                                       []string
+	Reviewers, Assignees, Approvers              []*User
+	Notes                                        []Note
+	Commands                                     []Command // every quick action that was recognised
+	Mentions                                     []string  // in the description and the notes, without "@"
+	UpdatedAt                                    time.Time
+}
+
+// OpenMergeRequest opens a merge request. It starts no pipeline.
+func (p *Project) OpenMergeRequest(author *User, proposal Proposal) *MergeRequest {
+	defer p.s.lock()()
+	p.s.requireSeats(proposal.Reviewers)
+	p.s.requireSeats(proposal.Assignees)
+	return p.open(author, proposal)
+}
+
+func (p *Project) open(author *User, proposal Proposal) *MergeRequest {
+	iid, now := int64(len(p.mergeRequests)+1), p.s.Now()
+	source := cmp.Or(proposal.SourceBranch, fmt.Sprint("change-", iid))
+	target := cmp.Or(proposal.TargetBranch, p.settings.DefaultBranch)
+	require(p.openBetween(source, target) == nil, "a merge request from %s to %s is open already", source, target)
+	description, commands := extractCommands(proposal.Description)
+	m := &MergeRequest{
+		ID: next(&p.s.lastID.mergeRequest), IID: iid, Project: p, Author: author, SourceBranch: source,
+		attributes: attributes{
+			title: cmp.Or(proposal.Title, source), description: description, target: target, state: Opened,
+			labels: labelSet(proposal.Labels), reviewers: slices.Clone(proposal.Reviewers), assignees: slices.Clone(proposal.Assignees),
+		},
+		changedFiles: cmp.Or(proposal.ChangedFiles, 1), created: now, updated: now,
+	}
+	if !proposal.Preparing {
+		m.prepared = now
+	}
+	m.addVersion(p.knownTip(source))
+	m.reassignReviews(author, nil)
+	p.mergeRequests, p.bySource[source] = append(p.mergeRequests, m), append(p.bySource[source], m)
+	m.announce(author, "open", nil, nil)
+	m.run(author, commands)
+	return m
+}
+
+func (p *Project) openBetween(source, target string) *MergeRequest {
+	return first(p.bySource[source], func(m *MergeRequest) bool { return m.state == Opened && m.target == target })
+}
+
+func (p *Project) mergeRequest(iid int64) *MergeRequest {
+	if iid < 1 || iid > int64(len(p.mergeRequests)) {
+		return nil
+	}
+	return p.mergeRequests[iid-1]
+}
+
+func (p *Project) mergeRequestAt(ref string) *MergeRequest {
+	var iid int64
+	if _, err := fmt.Sscanf(ref, "refs/merge-requests/%d/head", &iid); err != nil {
+		return nil
+	}
+	return p.mergeRequest(iid)
+}
+
+// URL is the merge request's web page.
+func (m *MergeRequest) URL() string {
+	return fmt.Sprintf("%s/-/merge_requests/%d", m.Project.URL(), m.IID)
+}
+
+// Ref is the ref that its merge request pipelines run on.
+func (m *MergeRequest) Ref() string { return fmt.Sprintf("refs/merge-requests/%d/head", m.IID) }
+
+// View returns the merge request's present state.
+func (m *MergeRequest) View() View {
+	defer m.Project.s.lock()()
+	v := View{
+		Title: m.title, Description: m.description, TargetBranch: m.target, State: m.state, SHA: m.head().sha, Draft: m.draft(),
+		Labels: slices.Clone(m.labels), Reviewers: slices.Clone(m.reviewers), Assignees: slices.Clone(m.assignees),
+		Approvers: each(m.approvals, func(a approval) *User { return a.user }), Notes: each(m.notes, (*note).view),
+		Commands: slices.Clone(m.commands), Mentions: m.Project.s.mentions(m.description), UpdatedAt: m.updated,
+	}
+	for _, n := range v.Notes {
+		v.Mentions = append(v.Mentions, n.Mentions...)
+	}
+	return v
+}
+
+var draftPrefix = regexp.MustCompile(`(?i)^(\s*(\[draft\]|\(draft\)|draft:))+\s*`)
+
+func (a attributes) draft() bool { return draftPrefix.MatchString(a.title) }
+
+func (a *attributes) setDraft(draft bool) {
+	if a.title = draftPrefix.ReplaceAllString(a.title, ""); draft {
+		a.title = "Draft: " + a.title
+	}
+}
+
+func labelSet(labels []string) []string {
+	labels = filter(each(labels, strings.TrimSpace), func(label string) bool { return label != "" })
+	slices.Sort(labels)
+	return slices.Compact(labels)
+}
+
+func (m *MergeRequest) current() *version { return m.versions[len(m.versions)-1] }
+
+func (m *MergeRequest) head() *commit { return m.current().head }
+
+func (m *MergeRequest) addVersion(head *commit) {
+	p := m.Project
+	start := p.knownTip(m.target)
+	v := &version{id: next(&p.s.lastID.other), base: start, start: start, head: head, created: p.s.Now(), commits: []*commit{head}}
+	if head.inGit() {
+		require(start.inGit(), "%s has no branch %q", p.Path, m.target)
+		must(p.repo.git("update-ref", m.Ref(), head.sha))
+		v.base = cmp.Or(p.repo.mergeBase(start, head), start)
+		v.commits, v.changes = p.repo.log(start.sha+".."+head.sha), p.repo.diff(v.base.sha, head.sha)
+	}
+	m.versions = append(m.versions, v)
+	m.updateHeadPipeline()
+}
+
+// pipelines are newest first, those of the merge request before those of its branch.
+func (m *MergeRequest) pipelines() []*Pipeline {
+	byRef := m.Project.pipelinesByRef
+	return reversed(filter(slices.Concat(byRef[m.SourceBranch], byRef[m.Ref()]), func(pl *Pipeline) bool {
+		return !pl.isChild() && m.contains(pl.SHA)
+	}))
+}
+
+func (m *MergeRequest) contains(sha string) bool {
+	return slices.ContainsFunc(m.versions, func(v *version) bool {
+		return v.head.sha == sha || slices.ContainsFunc(v.commits, func(c *commit) bool { return c.sha == sha })
+	})
+}
+
+// updateHeadPipeline keeps the old one until the new head has a pipeline, as GitLab does.
+func (m *MergeRequest) updateHeadPipeline() {
+	m.headPipeline = cmp.Or(first(m.pipelines(), func(pl *Pipeline) bool { return pl.SHA == m.head().sha }), m.headPipeline)
+}
+
+func (m *MergeRequest) changesCount() string {
+	count := m.changedFiles
+	if m.head().inGit() {
+		count = len(m.current().changes)
+	}
+	if count > maxDiffFiles {
+		return fmt.Sprint(maxDiffFiles, "+")
+	}
+	return strconv.Itoa(count)
+}
+
+func (m *MergeRequest) hasConflicts() bool {
+	if m.forceClash || !m.head().inGit() || m.state != Opened {
+		return m.forceClash
+	}
+	tips := [2]*commit{m.head(), m.Project.knownTip(m.target)}
+	if _, known := m.conflicts[tips]; !known {
+		_, clean := m.Project.repo.mergedTree(tips[1], tips[0])
+		m.conflicts = map[[2]*commit]bool{tips: !clean}
+	}
+	return m.conflicts[tips]
+}
+
+// mergeStatus is detailed_merge_status. In the Community Edition neither missing
+// approvals nor requested changes block a merge.
+func (m *MergeRequest) mergeStatus() string {
+	settings, pl := m.Project.settings, m.headPipeline
+	current := pl != nil && pl.SHA == m.head().sha
+	switch {
+	case m.prepared.IsZero():
+		return "preparing"
+	case m.state != Opened:
+		return "not_open"
+	case m.draft():
+		return "draft_status"
+	case len(m.current().commits) == 0:
+		return "commits_status"
+	case !m.threadsResolved():
+		return "discussions_not_resolved"
+	case settings.PipelineMustSucceed && current && !finished(pl.status) && pl.status != Manual:
+		return "ci_still_running"
+	case settings.PipelineMustSucceed && (!current || pl.status != Success):
+		return "ci_must_pass"
+	case m.hasConflicts():
+		return "conflict"
+	}
+	return "mergeable"
+}
