@@ -17,7 +17,7 @@ var live = regexp.MustCompile("[@`*_~<>\\[\\]\\\\|#$&%^]|!.|://|^/|^[-+=]+$|^:.+
 
 // Text returns s as one line of inert text.
 func Text(s string) string {
-	words := strings.Fields(printable(s))
+	words := strings.Fields(Printable(s))
 	for i, word := range words {
 		if !live.MatchString(word) {
 			continue
@@ -34,7 +34,7 @@ var span = regexp.MustCompile("(?:^| )([(\"']*)`([^`]+)`([.,;:?)\"']*)")
 
 // Prose is Text for writers who mark their own code spans, which it keeps.
 func Prose(s string) string {
-	s = strings.Join(strings.Fields(printable(s)), " ")
+	s = strings.Join(strings.Fields(Printable(s)), " ")
 	var parts []string
 	for at := span.FindStringSubmatchIndex(s); at != nil; at = span.FindStringSubmatchIndex(s) {
 		parts = append(parts, Text(s[:at[0]]), s[at[2]:at[3]]+Code(s[at[4]:at[5]])+s[at[6]:at[7]])
@@ -48,7 +48,7 @@ func Prose(s string) string {
 func Document(s string) string {
 	var out, code []string
 	fenced := false
-	for line := range strings.SplitSeq(strings.TrimSpace(printable(s)), "\n") {
+	for line := range strings.SplitSeq(strings.TrimSpace(Printable(s)), "\n") {
 		trimmed := strings.TrimSpace(line)
 		switch fence := strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`"); {
 		case fence && fenced:
@@ -72,7 +72,7 @@ func Document(s string) string {
 // Code returns s as a code span, on one line.
 func Code(s string) string {
 	// Three backticks at the start of a line would open a block in older parsers.
-	s = strings.ReplaceAll(strings.Join(strings.Fields(printable(s)), " "), "``", "''")
+	s = strings.ReplaceAll(strings.Join(strings.Fields(Printable(s)), " "), "``", "''")
 	switch {
 	case s == "":
 		return ""
@@ -86,7 +86,7 @@ var backticks = regexp.MustCompile("`{3,}")
 
 // Block returns s as a fenced block, which must start a line.
 func Block(s string) string {
-	s = printable(s)
+	s = Printable(s)
 	fence := "```"
 	for _, run := range backticks.FindAllString(s, -1) {
 		if len(run) >= len(fence) {
@@ -113,8 +113,8 @@ func Clip(s string, limit int) string {
 	return s
 }
 
-// printable drops control characters, and those that reverse the text around them.
-func printable(s string) string {
+// Printable drops control characters, and those that reverse the text around them.
+func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
 			return -1

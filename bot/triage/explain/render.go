@@ -8,8 +8,6 @@ import (
 	"sync"
 	"text/template"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"pitcrew/internal/gitlab"
 	"pitcrew/parsers/evidence"
 	"pitcrew/parsers/markdown"
@@ -35,8 +33,8 @@ var Markdown = style(template.FuncMap{
 // Terminal is plain text.
 var Terminal = style(template.FuncMap{
 	"bold":  func(s string) string { return s },
-	"prose": ansi.Strip,
-	"code":  ansi.Strip,
+	"prose": markdown.Printable,
+	"code":  markdown.Printable,
 	"link":  func(label, url string) string { return label + " <" + url + ">" },
 	"lines": func(lines []evidence.Line) string {
 		return "\n" + joinLines(lines, func(line evidence.Line) string { return fmt.Sprintf("%6d | %s", line.Number, line.Text) })
