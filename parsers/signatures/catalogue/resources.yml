@@ -91,6 +91,8 @@
     ^Killed$
     (?:compile|link|vet): signal: killed
     (?:exit code|exit status|Error|non-zero code|exited with code):? 137\b
+  unless: |
+    OOMKilled
   owner: infrastructure
   category: memory
   role: root
