@@ -27,6 +27,7 @@ func atWords(s string) iter.Seq2[int, string] {
 
 // addresses finds the credentials before the @ of URLs and connection strings.
 func (sc *scanner) addresses() {
+	sc.kind = URLCredential
 	for start, word := range atWords(sc.text) {
 		if !strings.Contains(word, ":") {
 			continue
@@ -89,6 +90,7 @@ func (sc *scanner) webhook(start, end int) {
 	if at(s, start-1) != '/' {
 		return
 	}
+	sc.kind = URLCredential
 	rest := head(s[end:], 2*preview)
 	for i, part := range runs(rest[:until(rest, 0, boundary|divider)], nameByte) {
 		if len(part) < 20 || path(part) || !opaque(part) && !(all(part, alnum) && !has(part, upper) && has(part, letter) && has(part, digit)) {

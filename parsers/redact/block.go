@@ -33,6 +33,7 @@ func privateTitle(title string) bool {
 
 // keyLine removes the key material in one line of a block, and reports whether there was any.
 func (sc *scanner) keyLine(from int, line string) bool {
+	sc.kind = PrivateKey
 	found := false
 	for start, word := range fields(line, boundary|divider) {
 		if at(line, start-1) == '\\' && oneOf(word[0], "nr") {

@@ -58,6 +58,7 @@ func (sc *scanner) command(p program, start, end int) {
 	if start < sc.commandEnd {
 		return
 	}
+	sc.kind = CommandPassword
 	args, stop := arguments(sc.text, end)
 	if p[0] == "piped" {
 		sc.commandEnd = end + (stop-end)/2 // what it prints may be a command too

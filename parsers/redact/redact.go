@@ -84,11 +84,10 @@ func (r *Redactor) credentials(views []*view, learnt []*memory) []Span {
 	var here memory
 	known := append([]*memory{&r.own, &here}, learnt...)
 	for _, v := range views {
-		found := scan(v.text)
-		for _, span := range found {
-			here.learn(v.text[span.Start:span.End])
+		for _, f := range scan(v.text) {
+			here.learn(v.text[f.Start:f.End])
+			spans = append(spans, v.locate([]Span{f.Span})...)
 		}
-		spans = append(spans, v.locate(found)...)
 	}
 	for _, v := range views {
 		spans = append(spans, v.locate(r.repetitions(v.text, known))...)

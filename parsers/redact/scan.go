@@ -6,26 +6,38 @@ import "strings"
 // that set it off, or notes how far it read, so that the time is linear whatever the text.
 type scanner struct {
 	text  string
-	spans []Span
+	kind  Kind // of the rule at work
+	found []finding
 
 	valueEnd, commandEnd, cookiesEnd, manifestEnd, blockEnd int
 }
 
+// A finding is a credential's place, and what gave it away.
+type finding struct {
+	Span
+	kind Kind
+	rule string
+}
+
+// guess is the kind of what only its looks and its company give away.
+const guess Kind = ""
+
 // scan applies every rule to s.
-func scan(s string) []Span {
+func scan(s string) []finding {
 	sc := scanner{text: s}
 	for start, word := range runs(s, nameByte) {
 		sc.word(start, start+len(word))
 	}
 	sc.addresses()
 	sc.orphanedKeys()
+	sc.kind = guess
 	sc.tables()
 	sc.unnamed()
-	return append(sc.spans, vendorTokens(s)...)
+	return append(sc.found, vendorTokens(s)...)
 }
 
 // skim applies the rules that are fast enough for a whole log: those that a cue or an @ sets off.
-func skim(s string) []Span {
+func skim(s string) []finding {
 	sc := scanner{text: s}
 	sieve := cueSieve()
 	for i := sieve.next(s, 0); i < len(s); {
@@ -40,12 +52,13 @@ func skim(s string) []Span {
 		i = sieve.next(s, max(end-1, i))
 	}
 	sc.addresses()
-	return sc.spans
+	return sc.found
 }
 
 // word applies the rules that begin at a name.
 func (sc *scanner) word(start, end int) {
 	word := sc.text[start:end]
+	sc.kind = NamedCredential
 	switch next := at(sc.text, end); {
 	case start < sc.valueEnd:
 		return
@@ -65,12 +78,13 @@ func (sc *scanner) word(start, end int) {
 	case !is(next, quote|divider|lineBreak|blank) && next != '*':
 		return
 	}
+	sc.kind = NamedCredential
 	sc.named(start, end)
 }
 
 func (sc *scanner) add(span Span) {
 	if span.Start < span.End {
-		sc.spans = append(sc.spans, span)
+		sc.found = append(sc.found, finding{Span: span, kind: sc.kind})
 	}
 }
 

@@ -12,8 +12,8 @@ import (
 // A vendorRule is one rule of betterleaks. Decoding and compiling them all would take longer than
 // explaining a log, so that waits until one of a rule's keywords occurs near a random word.
 type vendorRule struct {
-	keyword string
-	pattern func() *regexp.Regexp // nil for a rule that is left out
+	id, keyword string
+	pattern     func() *regexp.Regexp // nil for a rule that is left out
 }
 
 // vendorRules are indexed by the first two bytes of their keyword.
@@ -22,10 +22,12 @@ var vendorRules = sync.OnceValue(func() map[string][]vendorRule {
 	for table := range strings.SplitSeq(config.DefaultConfig, "\n[[rules]]\n") {
 		_, list, _ := strings.Cut(table, "\nkeywords = [")
 		list, _, _ = strings.Cut(list, "]")
+		_, id, _ := strings.Cut(table, `id = "`)
+		id, _, _ = strings.Cut(id, `"`)
 		pattern := sync.OnceValue(func() *regexp.Regexp { return compileRule(table) })
 		for n, keyword := range strings.Split(list, `"`) {
 			if n%2 == 1 {
-				index[head(keyword, 2)] = append(index[head(keyword, 2)], vendorRule{keyword, pattern})
+				index[head(keyword, 2)] = append(index[head(keyword, 2)], vendorRule{id, keyword, pattern})
 			}
 		}
 	}
@@ -50,18 +52,18 @@ func compileRule(table string) *regexp.Regexp {
 
 // vendorTokens tries the rules on one random word at a time. That keeps their cost linear, and
 // keeps a vendor's name from condemning a commit hash that stands near it.
-func vendorTokens(s string) []Span {
-	var spans []Span
+func vendorTokens(s string) []finding {
+	var found []finding
 	for start, word := range fields(s, boundary|divider) {
 		if len(word) < 14 || !randomPart(word) {
 			continue
 		}
 		word = strings.TrimRight(word, ".")
-		for _, span := range vendorMatches(word, lineBefore(s, start, 40)) {
-			spans = append(spans, Span{start + span.Start, start + span.End})
+		for _, f := range vendorMatches(word, lineBefore(s, start, 40)) {
+			found = append(found, finding{Span{start + f.Start, start + f.End}, f.kind, f.rule})
 		}
 	}
-	return spans
+	return found
 }
 
 func randomPart(word string) bool {
@@ -73,8 +75,8 @@ func randomPart(word string) bool {
 	return has(word, upper) && random(word)
 }
 
-func vendorMatches(word, before string) []Span {
-	var spans []Span
+func vendorMatches(word, before string) []finding {
+	var found []finding
 	index, tried := vendorRules(), map[*regexp.Regexp]bool{}
 	near := []byte(before + word)
 	for i, c := range near {
@@ -92,15 +94,17 @@ func vendorMatches(word, before string) []Span {
 				continue
 			}
 			if i == len(before) && cutToken(word, rule.keyword, pattern) {
-				spans = append(spans, Span{0, skip(word, len(rule.keyword), nameByte)})
+				found = append(found, finding{Span: Span{0, skip(word, len(rule.keyword), nameByte)}, kind: guess})
 			}
 			if !tried[pattern] {
 				tried[pattern] = true
-				spans = append(spans, tokenMatches(word, pattern)...)
+				for _, span := range tokenMatches(word, pattern) {
+					found = append(found, finding{span, VendorToken, rule.id})
+				}
 			}
 		}
 	}
-	return spans
+	return found
 }
 
 func tokenMatches(word string, pattern *regexp.Regexp) []Span {

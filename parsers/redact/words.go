@@ -34,9 +34,9 @@ const (
 //go:embed words.txt
 var wordsFile string
 
-var roles, gluedEndings, cues = parseWords(wordsFile)
+var roles, gluedEndings, cues, fakeSigns = parseWords(wordsFile)
 
-func parseWords(file string) (roles map[string]role, endings, cues []string) {
+func parseWords(file string) (roles map[string]role, endings, cues, fakes []string) {
 	sections := map[string]role{
 		"password": rolePassword, "secret": roleSecret, "weak": roleWeak, "strong": roleStrong,
 		"not-key": roleNotKey, "not-secret": roleNotSecret, "about": roleAbout, "variant": roleVariant,
@@ -54,13 +54,15 @@ func parseWords(file string) (roles map[string]role, endings, cues []string) {
 			endings = append(endings, row...)
 		case section == "cue":
 			cues = append(cues, row...)
+		case section == "fake":
+			fakes = append(fakes, row...)
 		default:
 			for _, word := range row {
 				roles[word] |= sections[section]
 			}
 		}
 	}
-	return roles, endings, cues
+	return roles, endings, cues, fakes
 }
 
 // rows splits a data file into the fields of its lines, without comments and empty lines.
