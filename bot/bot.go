@@ -16,12 +16,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pitcrew/bot/triage"
-	"pitcrew/bot/triage/explain"
 	"pitcrew/internal/access"
 	"pitcrew/internal/chat"
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
 	"pitcrew/internal/identity"
+	"pitcrew/internal/journal"
 	"pitcrew/internal/queue"
 	"pitcrew/internal/services"
 	"pitcrew/internal/store"
@@ -44,17 +44,29 @@ type feature interface {
 	OnEvent(context.Context, gitlab.Event) error
 }
 
+// bot holds what the features share. Each has a file here that builds it from that.
 type bot struct {
-	config config.Config
-	log    *slog.Logger
-	redact func(string) string
-	db     *store.DB
-	queue  *queue.Queue
-	chat   *chat.Client
+	config   config.Config
+	services services.Services
+	log      *slog.Logger
+	redact   func(string) string
+	now      func() time.Time
+
+	db        *store.DB
+	documents store.Documents
+	journal   journal.Journal
+	queue     *queue.Queue
+	chat      *chat.Client
+	people    *identity.Directory
+	access    access.Policy
+	// me is the bot's account in GitLab.
+	me *gitlab.User
 
 	triage   *triage.Triage
 	features []feature
 	commands []chat.Command
+	// loops run beside the queue until their context ends.
+	loops []func(context.Context) error
 }
 
 // Run serves until ctx ends, and then lets the work under way finish.
@@ -85,7 +97,9 @@ func Run(ctx context.Context, opts Options) error {
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return b.queue.Run(ctx) })
+	for _, loop := range append(b.loops, b.queue.Run) {
+		group.Go(func() error { return loop(ctx) })
+	}
 	group.Go(func() error { return b.chat.Listen(ctx, b) })
 	if opts.Listener != nil {
 		group.Go(func() error { return b.serve(ctx, opts.Listener) })
@@ -93,55 +107,54 @@ func Run(ctx context.Context, opts Options) error {
 	return group.Wait()
 }
 
-// assemble connects to both services, and builds the features on what they share.
+// assemble builds the features.
 func assemble(ctx context.Context, opts Options, db *store.DB) (*bot, error) {
-	s, cfg := opts.Services, opts.Services.Config
-	b := &bot{config: cfg, log: opts.Log, redact: s.Redactor.Text, db: db}
-	explainer, err := explain.New(s)
-	if err != nil {
-		return nil, err
-	}
-	if b.queue, err = queue.New(db, opts.Log, s.Redactor.Text); err != nil {
-		return nil, err
-	}
-	if _, err := s.GitLab.Me(ctx); err != nil {
-		return nil, fmt.Errorf("sign in to GitLab (check gitlab.url, gitlab.token and ca_file): %w", err)
-	}
-	chatOptions := chat.Options{
-		URL: string(cfg.Mattermost.URL), Token: string(cfg.Mattermost.Token),
-		Transport: s.Transport, DB: db, Redact: s.Redactor.Text, Log: opts.Log,
-	}
-	if cfg.PublicURL != "" {
-		chatOptions.ButtonURL = string(cfg.PublicURL) + buttonRoute
-	}
-	if b.chat, err = chat.Connect(ctx, chatOptions); err != nil {
-		return nil, err
-	}
-	bindings, err := access.Bind(ctx, db, b.chat, cfg.Channels)
-	if err != nil {
-		return nil, err
-	}
-	people := &identity.Directory{DB: db, Chat: b.chat, GitLab: s.GitLab, People: cfg.People}
-	policy := access.Policy{Bindings: bindings, People: people}
-
-	b.triage = &triage.Triage{
-		Explainer: explainer, GitLab: s.GitLab, Chat: b.chat, People: people, Access: policy,
-		DB: db, Queue: b.queue, Redact: s.Redactor.Text, Now: opts.Now,
-		Enrolled: cfg.Enrolled, PollInterval: cfg.PollInterval,
-	}
-	if name := cfg.Explain.OnCallChannel; name != "" {
-		if b.triage.OnCallChannel, err = b.chat.ChannelID(ctx, string(name)); err != nil {
-			return nil, fmt.Errorf("explain.on_call_channel: %w", err)
+	s := opts.Services
+	b := &bot{config: s.Config, services: s, log: opts.Log, redact: s.Redactor.Text, now: opts.Now, db: db}
+	b.journal = journal.Journal{DB: db, Redact: b.redact, Now: b.now}
+	for _, step := range []func(context.Context) error{
+		b.connect, b.addModels, b.addTriage, b.addFix, b.addReview, b.addReminders, b.addTesters, b.addSweeps,
+	} {
+		if err := step(ctx); err != nil {
+			return nil, err
 		}
 	}
-	b.features = []feature{b.triage}
-
-	for _, f := range b.features {
-		f.Register()
-		b.commands = append(b.commands, f.Commands()...)
-	}
-	b.commands = append(b.commands, people.Commands()...)
+	b.commands = append(b.commands, b.people.Commands()...)
 	b.commands = append(b.commands, chat.Command{Name: "help", Help: "Show this list.", Run: b.help})
 	queue.Handle(b.queue, queue.Chat, b.readPost)
 	return b, nil
+}
+
+// connect signs in to the services, so that a wrong setting shows at the start.
+func (b *bot) connect(ctx context.Context) (err error) {
+	cfg := b.config
+	if b.documents, err = b.db.Documents(ctx, string(cfg.Mongo.URL)); err != nil {
+		return err
+	}
+	if b.queue, err = queue.New(b.db, b.log, b.redact); err != nil {
+		return err
+	}
+	if b.me, err = b.services.GitLab.Me(ctx); err != nil {
+		return fmt.Errorf("sign in to GitLab (check gitlab.url, gitlab.token and ca_file): %w", err)
+	}
+	options := chat.Options{
+		URL: string(cfg.Mattermost.URL), Token: string(cfg.Mattermost.Token),
+		Transport: b.services.Transport, DB: b.db, Redact: b.redact, Log: b.log,
+	}
+	if cfg.PublicURL != "" {
+		options.ButtonURL = string(cfg.PublicURL) + buttonRoute
+	}
+	if b.chat, err = chat.Connect(ctx, options); err != nil {
+		return err
+	}
+	b.people = &identity.Directory{DB: b.db, Chat: b.chat, GitLab: b.services.GitLab, People: cfg.People, Now: b.now}
+	b.access.People = b.people
+	b.access.Bindings, err = access.Bind(ctx, b.db, b.chat, cfg.Channels)
+	return err
+}
+
+func (b *bot) add(f feature) {
+	f.Register()
+	b.features = append(b.features, f)
+	b.commands = append(b.commands, f.Commands()...)
 }

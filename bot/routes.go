@@ -153,12 +153,7 @@ func (b *bot) onWebhook(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	if b.config.Enrolled.Cover(event.Project) {
-		for _, f := range b.features {
-			err = errors.Join(err, f.OnEvent(r.Context(), event))
-		}
-	}
-	if err != nil {
+	if err := b.onEvent(r.Context(), event); err != nil {
 		b.log.WarnContext(r.Context(), "webhook not stored", "error", err)
 		http.Error(w, "the event could not be stored", http.StatusServiceUnavailable)
 		return

@@ -95,6 +95,7 @@ func New(host Host, opts Options) *Stage {
 		CommandTokens: []config.Secret{config.Secret(s.Chat.AddCommand("eng", "pitcrew", string(c.PublicURL)+"/mattermost/command"))},
 	}
 	c.Database.URL = config.Secret(cmp.Or(opts.Database, filepath.Join(host.TempDir(), "pitcrew.db")))
+	c.CacheDir = config.File(host.TempDir())
 	c.Enrolled = config.Paths{"shop"}
 	c.Channels = map[config.Channel]config.Paths{"eng/ci": {"shop"}}
 	c.PollInterval, c.LogLevel = 200*time.Millisecond, slog.LevelWarn

@@ -22,9 +22,10 @@ type record struct {
 	ID      string       `json:"id"`
 	Request chat.Request `json:"request"`
 	// Enriched and Worded are the steps done, which a repeated job skips.
-	Enriched  bool `json:"enriched,omitempty"`
-	Worded    bool `json:"worded,omitempty"`
-	AutoRetry bool `json:"auto_retry,omitempty"`
+	Enriched  bool  `json:"enriched,omitempty"`
+	Worded    bool  `json:"worded,omitempty"`
+	AutoRetry bool  `json:"auto_retry,omitempty"`
+	Offer     Offer `json:"offer,omitzero"`
 	// Shared is set once an answer that went to the asker is in their thread too.
 	Shared bool `json:"-"`
 }
@@ -110,7 +111,8 @@ func (t *Triage) postsOf(ctx context.Context, answerID string) (posts []post, er
 	return posts, err
 }
 
-var errNoAnswer = errors.New("no answer is meant")
+// ErrNoAnswer says that a command names no answer, and stands in no thread with one.
+var ErrNoAnswer = errors.New("no answer is meant")
 
 // latestIn returns the post of the newest answer in a thread. In a conversation with
 // the bot, people seldom reply in threads, so any answer there will do.
@@ -123,7 +125,7 @@ func (t *Triage) latestIn(ctx context.Context, request chat.Request) (post, erro
 			SELECT * FROM answer_posts WHERE kind <> $1 AND channel_id = $2 ORDER BY created_at DESC LIMIT 1`, followUpPost, request.Place.ChannelID)
 	}
 	if errors.Is(err, sql.ErrNoRows) {
-		return latest, errNoAnswer
+		return latest, ErrNoAnswer
 	}
 	return latest, err
 }
@@ -143,7 +145,7 @@ func (t *Triage) meant(ctx context.Context, request chat.Request) (record, error
 	}
 	r, err := t.load(ctx, id)
 	if errors.Is(err, sql.ErrNoRows) {
-		return r, errNoAnswer
+		return r, ErrNoAnswer
 	}
 	return r, err
 }

@@ -34,7 +34,7 @@ func (questionJob) Kind() string { return "explain_question" }
 // an explanation to ask about.
 func (t *Triage) FollowUp(ctx context.Context, request chat.Request, postID string) (bool, error) {
 	latest, err := t.latestIn(ctx, request)
-	if errors.Is(err, errNoAnswer) {
+	if errors.Is(err, ErrNoAnswer) {
 		return false, nil
 	} else if err != nil {
 		return false, err
@@ -61,7 +61,9 @@ func (t *Triage) answerQuestion(ctx context.Context, job questionJob) error {
 	if err != nil {
 		return giveUpIfFinal(err)
 	}
-	exchange, err := t.exchange(ctx, idOf(key), job.PostID, func() explain.Exchange { return t.Explainer.FollowUp(ctx, r.Failure, turns) })
+	exchange, err := t.Journal.Once(ctx, t.subject(r, "follow-up", idOf(key), job.PostID), func() llm.Exchange {
+		return t.Explainer.FollowUp(ctx, r.Failure, turns)
+	})
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"pitcrew/bot/triage/explain"
+	"pitcrew/internal/journal"
+	"pitcrew/internal/llm"
 	"pitcrew/internal/queue"
 	"pitcrew/internal/store"
 )
@@ -26,13 +29,14 @@ func (t *Triage) enrich(ctx context.Context, job enrichJob) error {
 	before := t.message(r, firstPost)
 	if !r.Enriched {
 		r.AutoRetry = t.Explainer.Enrich(ctx, &r.Answer) && t.Enrolled.Cover(r.Job.Project)
+		t.offer(ctx, &r)
 		r.Enriched = true
 		if err := t.update(ctx, r, ""); err != nil {
 			return err
 		}
 	}
 	// An edit that changes nothing would still mark the post as edited.
-	if queue.Attempt(ctx) > 1 || t.message(r, firstPost).Text != before.Text {
+	if queue.Attempt(ctx) > 1 || !reflect.DeepEqual(t.message(r, firstPost), before) {
 		if err := t.publish(ctx, r.ID); err != nil {
 			return err
 		}
@@ -64,9 +68,13 @@ func (t *Triage) word(ctx context.Context, job wordJob) error {
 		return err
 	}
 	if !r.Worded {
+		owner := r.Owner
 		exchangeID, err := t.reword(ctx, &r)
 		if err != nil {
 			return err
+		}
+		if r.Owner != owner {
+			t.offer(ctx, &r)
 		}
 		r.Worded = true
 		if err := t.update(ctx, r, exchangeID); err != nil {
@@ -91,11 +99,18 @@ func (t *Triage) reword(ctx context.Context, r *record) (string, error) {
 	} else if len(posts) == 0 {
 		return "", fmt.Errorf("answer %s has no post", r.ID)
 	}
-	exchange, err := t.exchange(ctx, r.ID, posts[0].ID, func() explain.Exchange { return t.Explainer.Word(ctx, r.Failure) })
+	exchange, err := t.Journal.Once(ctx, t.subject(*r, "answer", r.ID, posts[0].ID), func() llm.Exchange { return t.Explainer.Word(ctx, r.Failure) })
 	if err != nil || !r.Reword(exchange) {
 		return "", err
 	}
 	return r.ID, nil
+}
+
+func (t *Triage) subject(r record, step, exchangeID, postID string) journal.Subject {
+	return journal.Subject{
+		ID: exchangeID, Run: r.ID, Feature: "explain", Step: step,
+		Project: r.Job.Project, PostID: postID, PromptVersion: t.Explainer.PromptVersion(),
+	}
 }
 
 // reusable finds the wording of the same failure in the same project, by today's

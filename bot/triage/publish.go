@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 
 	"pitcrew/bot/triage/explain"
 	"pitcrew/bot/triage/history"
@@ -14,9 +15,15 @@ import (
 
 // message is what a post of one kind shows of an answer.
 func (t *Triage) message(r record, kind string) chat.Message {
+	if r.Offer.Note != "" {
+		r.Notes = append(slices.Clip(r.Notes), r.Offer.Note)
+	}
 	message := chat.Message{
 		Text: explain.Markdown.Answer(r.Answer),
 		File: &chat.File{Name: "excerpt.log", Text: r.Excerpt},
+	}
+	if r.Offer.Button.Label != "" {
+		message.Buttons = append(message.Buttons, r.Offer.Button)
 	}
 	worthRetrying := r.Finding.Kind == history.Flaky || r.Owner == signatures.Infrastructure && r.Finding.Kind == ""
 	if worthRetrying && r.Job.ID != 0 && r.Later.URL == "" {
@@ -66,7 +73,7 @@ func (t *Triage) current(ctx context.Context, answerID string) (record, error) {
 func (t *Triage) shareCommand(ctx context.Context, request chat.Request) (chat.Reply, error) {
 	r, err := t.meant(ctx, request)
 	switch {
-	case errors.Is(err, errNoAnswer) || err == nil && (r.Request.UserID != request.UserID || r.Grant.Reach != access.Asker):
+	case errors.Is(err, ErrNoAnswer) || err == nil && (r.Request.UserID != request.UserID || r.Grant.Reach != access.Asker):
 		return chat.Whisper("There is nothing of yours to share here. Reply `share` to an answer that I sent you directly."), nil
 	case err != nil:
 		return chat.Reply{}, err

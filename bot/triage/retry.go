@@ -30,7 +30,7 @@ func (retryJob) Kind() string { return "explain_retry" }
 func (t *Triage) retryCommand(ctx context.Context, request chat.Request) (chat.Reply, error) {
 	r, err := t.meant(ctx, request)
 	switch {
-	case errors.Is(err, errNoAnswer) || err == nil && r.Job.ID == 0:
+	case errors.Is(err, ErrNoAnswer) || err == nil && r.Job.ID == 0:
 		return chat.Say("There is no job to retry here. Paste the job's link, then ask in the thread of my answer."), nil
 	case err != nil:
 		return chat.Reply{}, err

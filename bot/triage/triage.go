@@ -15,6 +15,7 @@ import (
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
 	"pitcrew/internal/identity"
+	"pitcrew/internal/journal"
 	"pitcrew/internal/queue"
 	"pitcrew/internal/store"
 )
@@ -28,8 +29,11 @@ type Triage struct {
 	Access    access.Policy
 	DB        *store.DB
 	Queue     *queue.Queue
+	Journal   journal.Journal
 	Redact    func(string) string
 	Now       func() time.Time
+	// Offer, if set, adds to each answer what another feature can do about it.
+	Offer func(context.Context, Explained) Offer
 
 	Enrolled config.Paths
 	// OnCallChannel is the id of the channel that hears of incidents, or empty.

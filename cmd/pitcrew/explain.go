@@ -16,6 +16,7 @@ import (
 	"pitcrew/internal/access"
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
+	"pitcrew/internal/llm"
 	"pitcrew/internal/services"
 	"pitcrew/parsers/evidence"
 	"pitcrew/parsers/links"
@@ -60,7 +61,7 @@ func (a *app) explain(cmd *cobra.Command, flags explainFlags, source string) err
 			cfg.Explain.Budget = flags.budget
 		}
 		if flags.noModel {
-			cfg.LLM.URL = ""
+			cfg.LLM = config.LLM{}
 		}
 	})
 	if err != nil {
@@ -83,7 +84,7 @@ func (a *app) explain(cmd *cobra.Command, flags explainFlags, source string) err
 	}
 	for i := range answers {
 		if explainer.HasModel() && answers[i].Excerpt != "" {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Asking %s…\n", s.Model.Model())
+			fmt.Fprintf(cmd.ErrOrStderr(), "Asking %s…\n", s.Models.For(llm.Explain).Model())
 			answers[i].Reword(explainer.Word(cmd.Context(), answers[i].Failure))
 		}
 	}

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -18,8 +19,13 @@ import (
 
 var version = "development" // set by the build
 
-// exitFailed is the status of a command that could not do its work.
-const exitFailed = 2
+const (
+	exitNegative = 1 // the work was done, and its answer is no
+	exitFailed   = 2 // the work could not be done
+)
+
+// errNegative ends a command that has printed its answer, such as "not fixed".
+var errNegative = errors.New("the answer is no")
 
 // app holds what the commands share.
 type app struct {
@@ -31,7 +37,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	a := &app{}
-	if err := a.root().ExecuteContext(ctx); err != nil {
+	if err := a.root().ExecuteContext(ctx); errors.Is(err, errNegative) {
+		os.Exit(exitNegative)
+	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "pitcrew:", services.Redactor(a.config).Text(err.Error()))
 		os.Exit(exitFailed)
 	}
@@ -50,7 +58,7 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.explainCommand(), a.serveCommand(), &cobra.Command{
+	root.AddCommand(a.serveCommand(), a.explainCommand(), a.fixCommand(), a.reviewCommand(), a.statsCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,

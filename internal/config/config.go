@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -25,11 +24,14 @@ type Config struct {
 	Mattermost Mattermost `yaml:"mattermost"`
 	LLM        LLM        `yaml:"llm"`
 	Database   Database   `yaml:"database"`
+	Mongo      Mongo      `yaml:"mongo"`
 
-	Listen    string     `yaml:"listen"`
-	PublicURL URL        `yaml:"public_url"`
-	CAFile    File       `yaml:"ca_file"`
-	LogLevel  slog.Level `yaml:"log_level"`
+	Listen    string `yaml:"listen"`
+	PublicURL URL    `yaml:"public_url"`
+	CAFile    File   `yaml:"ca_file"`
+	// CacheDir holds what can be made again: clones, checkouts and code maps.
+	CacheDir File       `yaml:"cache_dir"`
+	LogLevel slog.Level `yaml:"log_level"`
 	// PollInterval is how often GitLab is asked for what no webhook has told.
 	PollInterval time.Duration `yaml:"poll_interval"`
 
@@ -37,7 +39,15 @@ type Config struct {
 	Channels map[Channel]Paths `yaml:"channels"`
 	People   People            `yaml:"people"`
 	Redact   Redact            `yaml:"redact"`
-	Explain  Explain           `yaml:"explain"`
+
+	Explain   Explain   `yaml:"explain"`
+	Reminders Reminders `yaml:"reminders"`
+	Testers   Testers   `yaml:"testers"`
+	Fix       Fix       `yaml:"fix"`
+	Review    Review    `yaml:"review"`
+
+	// Source is the file that the settings were read from, if any.
+	Source string `yaml:"-"`
 }
 
 // GitLab is the one GitLab that Pitcrew talks to.
@@ -55,19 +65,13 @@ type Mattermost struct {
 	CommandTokens []Secret `yaml:"command_tokens"`
 }
 
-// LLM is an OpenAI-compatible model server. Without one, rules answer alone.
-type LLM struct {
-	URL             URL           `yaml:"url"`
-	Model           string        `yaml:"model"`
-	Key             Secret        `yaml:"key"`
-	Language        string        `yaml:"language"`
-	MaxTokens       int           `yaml:"max_tokens"`
-	TokenLimitField string        `yaml:"token_limit_field"`
-	Timeout         time.Duration `yaml:"timeout"`
-}
-
 // Database is a PostgreSQL URL, or the path of an SQLite file.
 type Database struct {
+	URL Secret `yaml:"url"`
+}
+
+// Mongo keeps the state of reviews, if it is set.
+type Mongo struct {
 	URL Secret `yaml:"url"`
 }
 
@@ -94,12 +98,25 @@ type Explain struct {
 // Default returns the settings that hold where nothing is set.
 func Default() Config {
 	return Config{
-		LLM:          LLM{Language: "English", Timeout: 2 * time.Minute},
+		LLM:          defaultLLM(),
 		PollInterval: time.Minute,
 		Database:     Database{URL: "pitcrew.db"},
 		People:       People{RequestLimit: 30},
 		Explain:      Explain{Budget: 10_000},
+		CacheDir:     defaultCacheDir(),
+		Reminders:    defaultReminders(),
+		Testers:      defaultTesters(),
+		Fix:          defaultFix(),
+		Review:       defaultReview(),
 	}
+}
+
+func defaultCacheDir() File {
+	home, err := os.UserCacheDir()
+	if err != nil {
+		return "pitcrew-cache" // beside the default database
+	}
+	return File(filepath.Join(home, "pitcrew"))
 }
 
 // Load reads a settings file and then the environment, which wins. With no file
@@ -114,6 +131,9 @@ func Load(file string, environ []string) (Config, error) {
 		return Config{}, fmt.Errorf("read the settings: %w", err)
 	}
 	cfg := Default()
+	if err == nil {
+		cfg.Source = file
+	}
 	settings := reflect.ValueOf(&cfg).Elem()
 	if err := (decoder{source: file, dir: filepath.Dir(file)}).file(data, settings); err != nil {
 		return Config{}, err
@@ -128,12 +148,7 @@ func (c Config) validate() error {
 	_, _, badAddress := net.SplitHostPort(c.Listen)
 	inbound := c.PublicURL != "" || c.GitLab.WebhookSecret != "" || len(c.Mattermost.CommandTokens) > 0
 	return errors.Join(
-		refuse(c.LLM.URL != "" && c.LLM.Model == "", "llm.model", "is needed with llm.url: name a model that the server has"),
-		refuse(c.LLM.URL == "" && c.LLM.Model != "", "llm.url", "is needed with llm.model: Pitcrew has no default address"),
-		refuse(c.LLM.TokenLimitField != "" && c.LLM.TokenLimitField != "max_tokens" && c.LLM.TokenLimitField != "max_completion_tokens",
-			"llm.token_limit_field", "must be max_tokens or max_completion_tokens"),
-		refuse(c.LLM.MaxTokens < 0, "llm.max_tokens", "must not be negative"),
-		refuse(c.LLM.Timeout < time.Second || c.LLM.Timeout > 8*time.Minute, "llm.timeout", "must be from 1s to 8m"),
+		c.LLM.validate(), c.Reminders.validate(), c.Testers.validate(), c.Fix.validate(), c.Review.validate(),
 		refuse(c.Listen != "" && badAddress != nil, "listen", "must be an address with a port, such as :8080"),
 		refuse(c.Listen == "" && inbound, "listen", "is needed for buttons, webhooks and the slash command: set it to an address such as :8080"),
 		refuse(c.PollInterval < time.Second, "poll_interval", "must be at least 1s"),
@@ -163,24 +178,6 @@ func (c Config) NeedMattermost() error {
 		refuse(c.Mattermost.URL == "", "mattermost.url", "is not set: give the address of your Mattermost"),
 		refuse(c.Mattermost.Token == "", "mattermost.token", "is not set: give the token of a bot account"),
 	)
-}
-
-// Secrets returns Pitcrew's own credentials, for the redactor.
-func (c Config) Secrets() []string {
-	all := append([]Secret{c.GitLab.Token, c.GitLab.WebhookSecret, c.Mattermost.Token, c.LLM.Key}, c.Mattermost.CommandTokens...)
-	for _, address := range []Secret{c.Database.URL} {
-		if parsed, err := url.Parse(string(address)); err == nil {
-			password, _ := parsed.User.Password()
-			all = append(all, Secret(password))
-		}
-	}
-	var secrets []string
-	for _, secret := range all {
-		if secret != "" {
-			secrets = append(secrets, string(secret))
-		}
-	}
-	return secrets
 }
 
 func refuse(wrong bool, key, remedy string) error {

@@ -227,6 +227,9 @@ func fieldsOf(section reflect.Type) map[string]field {
 	for i := range section.NumField() {
 		f := section.Field(i)
 		name := f.Tag.Get("yaml")
+		if name == "-" {
+			continue
+		}
 		fields[name] = field{index: i}
 		if f.Type == reflect.TypeFor[Secret]() || f.Type == reflect.TypeFor[[]Secret]() {
 			fields[name+fileSuffix] = field{index: i, fromFile: true}

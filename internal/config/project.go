@@ -1,6 +1,10 @@
 package config
 
-import "reflect"
+import (
+	"errors"
+	"fmt"
+	"reflect"
+)
 
 // ProjectFile holds a project's own settings. It is read from the default
 // branch, so that a change cannot set its own rules.
@@ -9,7 +13,11 @@ const ProjectFile = ".pitcrew.yml"
 // Project is a project's own settings. It must hold no Secret and no File,
 // which would let a repository read the bot's disk.
 type Project struct {
-	Explain ProjectExplain `yaml:"explain"`
+	Explain   ProjectExplain   `yaml:"explain"`
+	Reminders ProjectReminders `yaml:"reminders"`
+	Testers   ProjectTesters   `yaml:"testers"`
+	Fix       ProjectFix       `yaml:"fix"`
+	Review    ProjectReview    `yaml:"review"`
 }
 
 // ProjectExplain tunes the explanation of a project's failed jobs.
@@ -23,7 +31,13 @@ type ProjectExplain struct {
 
 // DefaultProject returns the settings of a project with no ProjectFile.
 func DefaultProject() Project {
-	return Project{Explain: ProjectExplain{Dockerfile: "Dockerfile"}}
+	return Project{
+		Explain:   ProjectExplain{Dockerfile: "Dockerfile"},
+		Reminders: defaultProjectReminders(),
+		Testers:   defaultProjectTesters(),
+		Fix:       defaultProjectFix(),
+		Review:    defaultProjectReview(),
+	}
 }
 
 // ParseProject reads a ProjectFile. Beside an error it returns the defaults.
@@ -31,6 +45,9 @@ func ParseProject(data []byte) (Project, error) {
 	project := DefaultProject()
 	if err := (decoder{source: ProjectFile}).file(data, reflect.ValueOf(&project).Elem()); err != nil {
 		return DefaultProject(), err
+	}
+	if err := errors.Join(project.Reminders.validate(), project.Testers.validate(), project.Fix.validate(), project.Review.validate()); err != nil {
+		return DefaultProject(), fmt.Errorf("%s: %w", ProjectFile, err)
 	}
 	return project, nil
 }

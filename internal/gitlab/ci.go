@@ -25,16 +25,6 @@ func (c *Client) Job(ctx context.Context, project, id int64) (*Job, error) {
 	return one(c.api.Jobs.GetJob(project, id, api.WithContext(ctx)))
 }
 
-// ProjectOf returns the path of a job's project as it is now, which a link may not spell.
-func (c *Client) ProjectOf(job *Job) string {
-	address, err := url.Parse(job.WebURL)
-	if err != nil {
-		return ""
-	}
-	path, _, _ := strings.Cut(strings.TrimPrefix(address.Path, c.Base.Path), "/-/")
-	return strings.Trim(path, "/")
-}
-
 // Environment returns the environment that a recent job deploys to, or "".
 func (c *Client) Environment(ctx context.Context, project, job int64) (string, error) {
 	options := &api.ListProjectDeploymentsOptions{ListOptions: upTo(50), OrderBy: new("id"), Sort: new("desc")}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"sync"
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 )
@@ -21,8 +22,10 @@ type (
 	PipelineInfo = api.PipelineInfo
 	TestCase     = api.PipelineTestCases
 	MergeRequest = api.MergeRequest
-	Commit       = api.Commit
-	User         = api.User
+	// A ListedMergeRequest lacks the pipeline, the size and the diff's commits.
+	ListedMergeRequest = api.BasicMergeRequest
+	Commit             = api.Commit
+	User               = api.User
 	// Role is a member's access level.
 	Role = api.AccessLevelValue
 )
@@ -59,6 +62,8 @@ type Client struct {
 	// Base is the address of the GitLab, sub-path included.
 	Base *url.URL
 	api  *api.Client
+	// projectPaths are the enrolled paths that have turned out not to be groups.
+	projectPaths sync.Map
 }
 
 // New returns a client for the GitLab at base. It contacts nobody yet.

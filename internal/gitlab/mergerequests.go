@@ -3,9 +3,44 @@ package gitlab
 import (
 	"context"
 	"fmt"
+	"iter"
+	"time"
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 )
+
+// States of merge requests.
+const (
+	Opened = "opened"
+	Closed = "closed"
+	Merged = "merged"
+)
+
+// A MergeRequestFilter picks merge requests; its empty fields pick all.
+type MergeRequestFilter struct {
+	State        string
+	UpdatedAfter time.Time
+}
+
+// MergeRequestsIn yields the merge requests of a project, or of a group and all below
+// it, the last updated first. In that order an update meanwhile hides no other.
+func (c *Client) MergeRequestsIn(ctx context.Context, path string, filter MergeRequestFilter) iter.Seq2[*ListedMergeRequest, error] {
+	state, after, order := ifSet(filter.State), ifSet(filter.UpdatedAfter), new("updated_at")
+	return api.Scan2(func(next api.PaginationOptionFunc) ([]*ListedMergeRequest, *api.Response, error) {
+		if _, isProject := c.projectPaths.Load(path); !isProject {
+			options := &api.ListGroupMergeRequestsOptions{ListOptions: upTo(maxPerPage), State: state, UpdatedAfter: after, OrderBy: order}
+			if page, response, err := c.api.MergeRequests.ListGroupMergeRequests(path, options, api.WithContext(ctx), next); !Hidden(err) {
+				return page, response, err
+			}
+		}
+		options := &api.ListProjectMergeRequestsOptions{ListOptions: upTo(maxPerPage), State: state, UpdatedAfter: after, OrderBy: order}
+		page, response, err := c.api.MergeRequests.ListProjectMergeRequests(path, options, api.WithContext(ctx), next)
+		if err == nil {
+			c.projectPaths.Store(path, true)
+		}
+		return page, response, err
+	})
+}
 
 // MergeRequest returns one merge request, with its head pipeline.
 func (c *Client) MergeRequest(ctx context.Context, project, iid int64) (*MergeRequest, error) {

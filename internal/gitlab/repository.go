@@ -3,6 +3,7 @@ package gitlab
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"strings"
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
@@ -23,6 +24,17 @@ func (c *Client) Project(ctx context.Context, id int64) (*Project, error) {
 // ProjectAt returns the project at a path, or the one that has moved from there.
 func (c *Client) ProjectAt(ctx context.Context, path string) (*Project, error) {
 	return one(c.api.Projects.GetProject(path, nil, api.WithContext(ctx)))
+}
+
+// ProjectIn returns the project's path in the web address of a job or merge request.
+// That is the path as it is now, which a pasted link may not spell.
+func (c *Client) ProjectIn(webURL string) string {
+	address, err := url.Parse(webURL)
+	if err != nil {
+		return ""
+	}
+	path, _, _ := strings.Cut(strings.TrimPrefix(address.Path, c.Base.Path), "/-/")
+	return strings.Trim(path, "/")
 }
 
 // ProjectPath returns the project that someone has named by its path or its address.

@@ -22,19 +22,46 @@ type Event struct {
 	// ProjectID and Project, its path, say where it happened.
 	ProjectID int64
 	Project   string
-	// ID is that of the job or pipeline, and Status its status.
+	// ID and Status are those of the job, pipeline, deployment or note. For a merge
+	// request, Status is its state.
 	ID     int64
 	Status string
+	// IID is the merge request concerned, if any, and SHA its head or the pipeline's commit.
+	IID int64
+	SHA string
+	// Ref is a pipeline's branch or a release's tag, and Environment a deployment's.
+	Ref, Environment string
+	// Backlog marks a merge request that has not changed since its project was enrolled.
+	Backlog bool
 }
 
 // EventKind is GitLab's object_kind.
 type EventKind string
 
-// The events that Pitcrew acts on.
+// The events that Pitcrew acts on. The sweep, too, reports a MergeRequestEvent, for
+// any change to a merge request, its notes or its approvals.
 const (
-	JobEvent      EventKind = "build"
-	PipelineEvent EventKind = "pipeline"
+	JobEvent          EventKind = "build"
+	PipelineEvent     EventKind = "pipeline"
+	MergeRequestEvent EventKind = "merge_request"
+	NoteEvent         EventKind = "note"
+	EmojiEvent        EventKind = "emoji"
+	DeploymentEvent   EventKind = "deployment"
+	ReleaseEvent      EventKind = "release"
 )
+
+// hookObject has the fields of a merge request, a pipeline or a note in a webhook.
+type hookObject struct {
+	ID         int64  `json:"id"`
+	IID        int64  `json:"iid"`
+	Status     string `json:"status"`
+	State      string `json:"state"`
+	Ref        string `json:"ref"`
+	SHA        string `json:"sha"`
+	LastCommit struct {
+		ID string `json:"id"`
+	} `json:"last_commit"`
+}
 
 // ParseEvent reads a webhook's body. Kinds that it does not know keep their name.
 func ParseEvent(header http.Header, body []byte) (Event, error) {
@@ -45,24 +72,46 @@ func ParseEvent(header http.Header, body []byte) (Event, error) {
 			ID   int64  `json:"id"`
 			Path string `json:"path_with_namespace"`
 		} `json:"project"`
-		Object struct {
-			ID     int64  `json:"id"`
-			Status string `json:"status"`
-		} `json:"object_attributes"`
-		JobID     int64  `json:"build_id"`
-		JobStatus string `json:"build_status"`
+		Object       hookObject `json:"object_attributes"`
+		MergeRequest hookObject `json:"merge_request"`
+		JobID        int64      `json:"build_id"`
+		JobStatus    string     `json:"build_status"`
+		DeploymentID int64      `json:"deployment_id"`
+		Status       string     `json:"status"`
+		// A job's hook has other types under these two names than the hooks that we read them from.
+		Tag         hookText `json:"tag"`
+		Environment hookText `json:"environment"`
 	}
 	if err := json.Unmarshal(body, &payload); err != nil {
 		return Event{}, fmt.Errorf("the body is not a GitLab event: %w", err)
+	}
+	object := payload.Object
+	if payload.Kind == MergeRequestEvent {
+		payload.MergeRequest = object
 	}
 	return Event{
 		Key:       cmp.Or(header.Get("Idempotency-Key"), fmt.Sprintf("%.16x", sha256.Sum256(body))),
 		Kind:      payload.Kind,
 		ProjectID: cmp.Or(payload.Project.ID, payload.ProjectID),
 		Project:   payload.Project.Path,
-		ID:        cmp.Or(payload.JobID, payload.Object.ID),
-		Status:    cmp.Or(payload.JobStatus, payload.Object.Status),
+		ID:        cmp.Or(payload.JobID, payload.DeploymentID, object.ID),
+		Status:    cmp.Or(payload.JobStatus, payload.Status, object.Status, object.State),
+		IID:       payload.MergeRequest.IID,
+		SHA:       cmp.Or(object.SHA, payload.MergeRequest.LastCommit.ID),
+		Ref:       cmp.Or(object.Ref, string(payload.Tag)),
+
+		Environment: string(payload.Environment),
 	}, nil
+}
+
+// hookText is a JSON string; any other value reads as empty.
+type hookText string
+
+func (t *hookText) UnmarshalJSON(value []byte) error {
+	if value[0] != '"' {
+		return nil
+	}
+	return json.Unmarshal(value, (*string)(t))
 }
 
 const signatureLifetime = 5 * time.Minute

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
 
 	"pitcrew/internal/chat"
 	"pitcrew/internal/config"
@@ -20,6 +21,7 @@ type Directory struct {
 	Chat   *chat.Client
 	GitLab *gitlab.Client
 	People config.People
+	Now    func() time.Time
 }
 
 // GitLabUser returns the GitLab account of a Mattermost user, or nil.

@@ -57,7 +57,7 @@ func (d *Directory) link(ctx context.Context, request chat.Request) (chat.Reply,
 }
 
 func (d *Directory) code(ctx context.Context, userID string, username config.Username) (string, error) {
-	now := time.Now()
+	now := d.Now()
 	if _, err := d.DB.ExecContext(ctx, `DELETE FROM link_codes WHERE created_at < $1`, now.Add(-codeLifetime).UnixMilli()); err != nil {
 		return "", err
 	}

@@ -81,9 +81,17 @@ func (u *Usage) add(more Usage) {
 // An Answer is what the model said, without its thinking.
 type Answer struct {
 	Text  string
-	Model string // as the server names it, or else as configured
-	Usage Usage  // summed over attempts
+	Model string  // as the server names it, or else as configured
+	Usage Usage   // summed over attempts
+	Cost  float64 // in the currency of the prices set, or 0
 	Took  time.Duration
+}
+
+// An Exchange is a whole conversation and how it ended, for the record.
+type Exchange struct {
+	Prompt []Message
+	Answer
+	Err error
 }
 
 // A Client asks one model. It is safe for concurrent use.

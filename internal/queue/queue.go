@@ -32,6 +32,9 @@ var (
 	Chat       = Lane{"chat", 16, time.Minute}          // someone is waiting for it
 	Background = Lane{"background", 8, 2 * time.Minute} // look-ups, sweeps and polls
 	Model      = Lane{"model", 4, 10 * time.Minute}     // waits for a model
+	Sweep      = Lane{"sweep", 2, 10 * time.Minute}     // lists all that has changed
+	Review     = Lane{"review", 4, 30 * time.Minute}
+	Fix        = Lane{"fix", 2, time.Hour}
 )
 
 const (
@@ -55,7 +58,7 @@ type Queue struct {
 func New(db *store.DB, log *slog.Logger, redact func(string) string) (*Queue, error) {
 	q := &Queue{db: db, workers: river.NewWorkers(), lanes: map[string]Lane{}, log: log, redact: redact}
 	queues := map[string]river.QueueConfig{}
-	for _, lane := range []Lane{Chat, Background, Model} {
+	for _, lane := range []Lane{Chat, Background, Model, Sweep, Review, Fix} {
 		queues[lane.name] = river.QueueConfig{MaxWorkers: lane.workers}
 	}
 	var err error

@@ -18,9 +18,9 @@ type Services struct {
 	Config    config.Config
 	Redactor  *redact.Redactor
 	Transport transport.Transport
-	// GitLab and Model are nil where they are not configured.
+	// GitLab and Models are nil where they are not configured.
 	GitLab *gitlab.Client
-	Model  *llm.Client
+	Models *llm.Router
 }
 
 // New builds the clients.
@@ -31,7 +31,7 @@ func New(cfg config.Config) (Services, error) {
 		return s, err
 	}
 	if cfg.LLM.URL != "" {
-		s.Model = llm.New(llm.Options{
+		s.Models = llm.NewRouter(llm.Options{
 			URL: string(cfg.LLM.URL), Model: cfg.LLM.Model, Key: string(cfg.LLM.Key),
 			TokenLimitField: cfg.LLM.TokenLimitField, MaxTokens: cfg.LLM.MaxTokens, Timeout: cfg.LLM.Timeout,
 			HTTP: s.Transport.HTTP, Redact: s.Redactor.Text,

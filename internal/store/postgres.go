@@ -24,7 +24,8 @@ func openPostgres(ctx context.Context, address string) (*DB, error) {
 	pool := stdlib.OpenDB(*listener.Config().ConnConfig)
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
-	db := &DB{DB: sqlx.NewDb(pool, "pgx"), River: riverdatabasesql.NewWithPgxListener(pool, listener), release: listener.Close}
+	db := &DB{DB: sqlx.NewDb(pool, "pgx"), River: riverdatabasesql.NewWithPgxListener(pool, listener)}
+	db.closers = append(db.closers, func() error { listener.Close(); return nil })
 
 	// Replicas that start together take turns. The transaction only holds the lock.
 	err = db.InTx(ctx, func(tx *sqlx.Tx) error {

@@ -28,7 +28,7 @@ func openSQLite(ctx context.Context, file string) (*DB, error) {
 		return nil, err
 	}
 	pool.SetMaxOpenConns(1)
-	db := &DB{DB: pool, River: riversqlite.New(pool.DB), file: file, release: func() {}}
+	db := &DB{DB: pool, River: riversqlite.New(pool.DB), file: file}
 	if err := db.migrate(ctx, goose.DialectSQLite3); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -49,7 +49,7 @@ func (db *DB) TakeOver(ctx context.Context) error {
 	case !locked:
 		return fmt.Errorf("another Pitcrew serves from %s; stop it, or give database.url a PostgreSQL URL to run several", db.file)
 	}
-	db.release = func() { lock.Close() }
+	db.closers = append(db.closers, lock.Close)
 	_, err := db.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'; DELETE FROM river_leader`)
 	return err
 }

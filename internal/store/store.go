@@ -30,7 +30,7 @@ type DB struct {
 	River riverdriver.Driver[*sql.Tx]
 
 	file    string // of an SQLite database
-	release func()
+	closers []func() error
 }
 
 // Open connects to a postgres:// URL, or opens the SQLite file at any other
@@ -52,8 +52,11 @@ func Open(ctx context.Context, address string) (*DB, error) {
 
 // Close ends all connections.
 func (db *DB) Close() error {
-	defer db.release()
-	return db.DB.Close()
+	err := db.DB.Close()
+	for _, end := range db.closers {
+		err = errors.Join(err, end())
+	}
+	return err
 }
 
 // InTx runs do in a transaction, which is committed if do succeeds.

@@ -97,8 +97,8 @@ func New(s services.Services) (*Explainer, error) {
 		redactor: s.Redactor, catalogue: signatures.Builtin(), budget: s.Config.Explain.Budget,
 		language: s.Config.LLM.Language, gitlab: s.GitLab,
 	}
-	if s.Model != nil {
-		e.model = s.Model
+	if s.Models != nil {
+		e.model = s.Models.For(llm.Explain)
 	}
 	for _, file := range s.Config.Explain.Signatures {
 		data, err := os.ReadFile(string(file))

@@ -73,7 +73,7 @@ func (e *Explainer) jobLink(ctx context.Context, link links.Link, gate Gate) ([]
 	if err != nil {
 		return nil, err
 	}
-	subject := access.Subject{ID: job.Pipeline.ProjectID, Path: e.gitlab.ProjectOf(job), Project: <-project}
+	subject := access.Subject{ID: job.Pipeline.ProjectID, Path: e.gitlab.ProjectIn(job.WebURL), Project: <-project}
 	grant, err := gate(ctx, subject)
 	switch {
 	case err != nil:
@@ -132,7 +132,7 @@ func (e *Explainer) describe(job *gitlab.Job) Job {
 	text := e.redactor.Text
 	return Job{
 		ID: job.ID, Name: text(job.Name), URL: job.WebURL, Stage: text(job.Stage), Ref: text(job.Ref), Reason: job.FailureReason,
-		ProjectID: job.Pipeline.ProjectID, Project: e.gitlab.ProjectOf(job), PipelineID: job.Pipeline.ID,
+		ProjectID: job.Pipeline.ProjectID, Project: e.gitlab.ProjectIn(job.WebURL), PipelineID: job.Pipeline.ID,
 		Runner: text(job.Runner.Description), FinishedAt: *cmp.Or(job.FinishedAt, new(time.Time)),
 	}
 }

@@ -36,13 +36,6 @@ const (
 	stepsPerSide = 3
 )
 
-// An Exchange is one question to the model, for the record.
-type Exchange struct {
-	Prompt []llm.Message
-	llm.Answer
-	Err error
-}
-
 // wording is the part of an answer that a model writes.
 type wording struct {
 	Quotes         []string         `json:"quotes"`
@@ -64,7 +57,7 @@ func (e *Explainer) PromptVersion() string {
 }
 
 // Word asks the model to word a failure. Reword applies its answer.
-func (e *Explainer) Word(ctx context.Context, f Failure) Exchange {
+func (e *Explainer) Word(ctx context.Context, f Failure) llm.Exchange {
 	return e.ask(ctx, f, "explain.md", answerSchema, nil)
 }
 
@@ -72,7 +65,7 @@ func (e *Explainer) Word(ctx context.Context, f Failure) Exchange {
 type Turn struct{ Question, Answer string }
 
 // FollowUp asks the model the last of the turns, with the context of the first answer.
-func (e *Explainer) FollowUp(ctx context.Context, f Failure, turns []Turn) Exchange {
+func (e *Explainer) FollowUp(ctx context.Context, f Failure, turns []Turn) llm.Exchange {
 	talk := []llm.Message{{Role: llm.Assistant, Text: strings.Join(slices.Concat([]string{f.Summary}, f.Advice.Developer, f.Advice.Infrastructure), "\n")}}
 	for _, turn := range turns {
 		talk = append(talk, llm.Message{Role: llm.User, Text: turn.Question})
@@ -84,8 +77,9 @@ func (e *Explainer) FollowUp(ctx context.Context, f Failure, turns []Turn) Excha
 }
 
 // ask sends less and less of the failure until it fits the model's window.
-func (e *Explainer) ask(ctx context.Context, f Failure, task string, schema []byte, talk []llm.Message) Exchange {
-	var exchange Exchange
+func (e *Explainer) ask(ctx context.Context, f Failure, task string, schema []byte, talk []llm.Message) llm.Exchange {
+	ctx = llm.ForProject(ctx, f.Job.Project)
+	var exchange llm.Exchange
 	for _, version := range shrinking(f) {
 		exchange.Prompt = append([]llm.Message{
 			{Role: llm.System, Text: execute(prompts(), task, e.language)},
@@ -121,7 +115,7 @@ func shrinking(f Failure) []Failure {
 
 // Reword replaces the rules' wording by the model's answer, and reports whether it
 // has. Otherwise the rules' wording stays, with a note that says why.
-func (f *Failure) Reword(exchange Exchange) bool {
+func (f *Failure) Reword(exchange llm.Exchange) bool {
 	err := exchange.Err
 	if err == nil {
 		err = f.reword(exchange)
@@ -132,7 +126,7 @@ func (f *Failure) Reword(exchange Exchange) bool {
 	return err == nil
 }
 
-func (f *Failure) reword(exchange Exchange) error {
+func (f *Failure) reword(exchange llm.Exchange) error {
 	var written wording
 	if err := json.Unmarshal([]byte(exchange.Text), &written); err != nil || oneLine(written.Summary) == "" {
 		return errors.New("the model's answer did not have the form asked for")

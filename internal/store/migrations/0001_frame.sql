@@ -53,3 +53,43 @@ CREATE TABLE watches (
     hooked_at  BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (project_id, channel_id)
 );
+
+-- How far each enrolled group or project has been swept.
+CREATE TABLE sweeps (
+    path        TEXT PRIMARY KEY,
+    enrolled_at BIGINT NOT NULL,
+    swept_at    BIGINT NOT NULL,
+    listed_at   BIGINT NOT NULL
+);
+
+-- The state of reviews, unless it is in MongoDB.
+CREATE TABLE documents (
+    collection TEXT NOT NULL,
+    key        TEXT NOT NULL,
+    version    TEXT NOT NULL,
+    body       TEXT NOT NULL,
+    PRIMARY KEY (collection, key)
+);
+
+-- Every prompt and what came back.
+CREATE TABLE exchanges (
+    id                TEXT PRIMARY KEY,
+    run_id            TEXT NOT NULL,
+    feature           TEXT NOT NULL,
+    step              TEXT NOT NULL,
+    project           TEXT NOT NULL,
+    post_id           TEXT NOT NULL,
+    prompt_version    TEXT NOT NULL,
+    model             TEXT NOT NULL,
+    prompt            TEXT NOT NULL,
+    answer            TEXT NOT NULL,
+    error             TEXT NOT NULL,
+    prompt_tokens     INTEGER NOT NULL,
+    cached_tokens     INTEGER NOT NULL,
+    completion_tokens INTEGER NOT NULL,
+    cost              DOUBLE PRECISION NOT NULL,
+    took_ms           BIGINT NOT NULL,
+    created_at        BIGINT NOT NULL
+);
+CREATE INDEX exchanges_by_run ON exchanges (run_id);
+CREATE INDEX exchanges_by_age ON exchanges (created_at);

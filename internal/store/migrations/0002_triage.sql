@@ -2,14 +2,14 @@
 
 -- Explanations. exchange_id names the exchange that worded one, if a model did.
 CREATE TABLE answers (
-    id          TEXT PRIMARY KEY,
-    project_id  BIGINT NOT NULL,
-    job_id      BIGINT NOT NULL,
-    fingerprint TEXT NOT NULL,
-    exchange_id TEXT NOT NULL DEFAULT '',
-    body        TEXT NOT NULL,
+    id            TEXT PRIMARY KEY,
+    project_id    BIGINT NOT NULL,
+    job_id        BIGINT NOT NULL,
+    fingerprint   TEXT NOT NULL,
+    exchange_id   TEXT NOT NULL DEFAULT '',
+    body          TEXT NOT NULL,
     later_attempt TEXT NOT NULL DEFAULT '{}',
-    created_at  BIGINT NOT NULL
+    created_at    BIGINT NOT NULL
 );
 CREATE INDEX answers_by_failure ON answers (project_id, fingerprint);
 CREATE INDEX answers_by_job ON answers (job_id);
@@ -27,22 +27,6 @@ CREATE TABLE answer_posts (
 );
 CREATE INDEX answer_posts_by_answer ON answer_posts (answer_id);
 CREATE INDEX answer_posts_by_thread ON answer_posts (root_id);
-
--- Every prompt and what came back. post_id is the post that it was made for.
-CREATE TABLE exchanges (
-    id                TEXT PRIMARY KEY,
-    post_id           TEXT NOT NULL,
-    model             TEXT NOT NULL,
-    prompt_version    TEXT NOT NULL,
-    prompt            TEXT NOT NULL,
-    answer            TEXT NOT NULL,
-    error             TEXT NOT NULL,
-    prompt_tokens     INTEGER NOT NULL,
-    cached_tokens     INTEGER NOT NULL,
-    completion_tokens INTEGER NOT NULL,
-    took_ms           BIGINT NOT NULL,
-    created_at        BIGINT NOT NULL
-);
 
 -- Thumbs, with the exchange that the post showed when each was given.
 CREATE TABLE thumbs (

@@ -2,12 +2,17 @@
 package storetest
 
 import (
+	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"net/url"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"pitcrew/internal/sim/need"
 	"pitcrew/internal/store"
@@ -58,4 +63,25 @@ func Open(t testing.TB, address string) *store.DB {
 	}
 	t.Cleanup(func() { db.Close() })
 	return db
+}
+
+// Mongo returns the address of a database that no other test uses.
+func Mongo(t testing.TB) string {
+	t.Helper()
+	server, err := url.Parse(need.Server(t, "PITCREW_TEST_MONGO_URL"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	server.Path = "test_" + strings.ToLower(rand.Text())
+	t.Cleanup(func() {
+		ctx := context.WithoutCancel(t.Context())
+		client, err := mongo.Connect(options.Client().ApplyURI(server.String()))
+		if err == nil {
+			err = errors.Join(client.Database(server.Path).Drop(ctx), client.Disconnect(ctx))
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	})
+	return server.String()
 }

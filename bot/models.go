@@ -1,0 +1,5 @@
+package bot
+
+import "context"
+
+func (b *bot) addModels(context.Context) error { return nil }

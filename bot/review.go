@@ -1,0 +1,5 @@
+package bot
+
+import "context"
+
+func (b *bot) addReview(context.Context) error { return nil }

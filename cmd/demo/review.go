@@ -1,0 +1,3 @@
+package main
+
+func reviewScene(sh *show) { sh.Fatalf("it is not written yet") }

@@ -1,0 +1,3 @@
+package main
+
+func testersScene(sh *show) { sh.Fatalf("it is not written yet") }

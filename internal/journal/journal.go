@@ -1,0 +1,88 @@
+// Package journal keeps every exchange with a model: for the operator to read, for
+// the figures, and so that a job which is repeated does not pay twice.
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"time"
+
+	"pitcrew/internal/llm"
+	"pitcrew/internal/store"
+)
+
+// A Subject says what an exchange is for.
+type Subject struct {
+	// ID names the exchange, and Run the explanation, fix or review that it is part of.
+	ID  string `db:"id"`
+	Run string `db:"run_id"`
+	// Feature is "explain", "fix" or "review", and Step a part of it, such as a check.
+	Feature string `db:"feature"`
+	Step    string `db:"step"`
+	Project string `db:"project"`
+	// PostID is the post that the exchange was made for, if any.
+	PostID        string `db:"post_id"`
+	PromptVersion string `db:"prompt_version"`
+}
+
+// An Entry is a stored exchange.
+type Entry struct {
+	Subject
+	Model            string                    `db:"model"`
+	Prompt           store.JSON[[]llm.Message] `db:"prompt"`
+	Answer           string                    `db:"answer"`
+	Error            string                    `db:"error"`
+	PromptTokens     int                       `db:"prompt_tokens"`
+	CachedTokens     int                       `db:"cached_tokens"`
+	CompletionTokens int                       `db:"completion_tokens"`
+	Cost             float64                   `db:"cost"`
+	TookMillis       int64                     `db:"took_ms"`
+	CreatedAt        int64                     `db:"created_at"`
+}
+
+// Journal is the record of one installation.
+type Journal struct {
+	DB     *store.DB
+	Redact func(string) string
+	Now    func() time.Time
+}
+
+// Once returns the exchange stored under subject's id, or else asks and stores it.
+func (j Journal) Once(ctx context.Context, subject Subject, ask func() llm.Exchange) (llm.Exchange, error) {
+	var entry Entry
+	err := j.DB.GetContext(ctx, &entry, `SELECT * FROM exchanges WHERE id = $1`, subject.ID)
+	if errors.Is(err, sql.ErrNoRows) {
+		exchange := ask()
+		return exchange, j.Record(ctx, subject, exchange)
+	}
+	exchange := llm.Exchange{Prompt: entry.Prompt.V, Answer: llm.Answer{Text: entry.Answer, Model: entry.Model}}
+	if entry.Error != "" {
+		exchange.Err = errors.New(entry.Error)
+	}
+	return exchange, err
+}
+
+// Record stores an exchange, unless its id is taken.
+func (j Journal) Record(ctx context.Context, subject Subject, exchange llm.Exchange) error {
+	prompt := slices.Clone(exchange.Prompt)
+	for i := range prompt {
+		prompt[i].Text = j.Redact(prompt[i].Text)
+	}
+	entry := Entry{
+		Subject: subject, Model: exchange.Model, Prompt: store.JSON[[]llm.Message]{V: prompt}, Answer: store.Text(exchange.Text),
+		PromptTokens: exchange.Usage.Prompt, CachedTokens: exchange.Usage.Cached, CompletionTokens: exchange.Usage.Completion,
+		Cost: exchange.Cost, TookMillis: exchange.Took.Milliseconds(), CreatedAt: j.Now().UnixMilli(),
+	}
+	if exchange.Err != nil {
+		entry.Error = store.Text(exchange.Err.Error())
+	}
+	_, err := j.DB.NamedExecContext(ctx, `
+		INSERT INTO exchanges (id, run_id, feature, step, project, post_id, prompt_version, model, prompt, answer, error,
+		                       prompt_tokens, cached_tokens, completion_tokens, cost, took_ms, created_at)
+		VALUES (:id, :run_id, :feature, :step, :project, :post_id, :prompt_version, :model, :prompt, :answer, :error,
+		        :prompt_tokens, :cached_tokens, :completion_tokens, :cost, :took_ms, :created_at)
+		ON CONFLICT DO NOTHING`, entry)
+	return err
+}
