@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"pitcrew/internal/config"
 	"pitcrew/internal/store"
@@ -28,7 +29,7 @@ func Bind(ctx context.Context, db *store.DB, finder channelFinder, channels map[
 		if err != nil {
 			return nil, fmt.Errorf("channels: %w", err)
 		}
-		b.configured[id] = paths
+		b.configured[id] = append(b.configured[id], paths...)
 	}
 	return b, nil
 }
@@ -41,4 +42,43 @@ func (b *Bindings) Binds(ctx context.Context, channelID string, subject Subject)
 	var watches int
 	err := b.db.GetContext(ctx, &watches, `SELECT count(*) FROM watches WHERE project_id = $1 AND channel_id = $2`, subject.ID, channelID)
 	return watches > 0, err
+}
+
+// ChannelsOf returns the ids of a project's own channels: those that the operator has
+// bound most narrowly, or those where it is watched. A watch names the project itself,
+// so it goes before a group's binding.
+func (b *Bindings) ChannelsOf(ctx context.Context, subject Subject) ([]string, error) {
+	var channels []string
+	var narrowest config.Path
+	for id, paths := range b.configured {
+		for _, path := range paths {
+			if !path.Covers(subject.Path) || len(path) < len(narrowest) {
+				continue
+			}
+			if len(path) > len(narrowest) {
+				channels, narrowest = nil, path
+			}
+			channels = append(channels, id)
+		}
+	}
+	slices.Sort(channels)
+	channels = slices.Compact(channels)
+	if len(narrowest) == len(subject.Path) {
+		return channels, nil
+	}
+	var watching []string
+	err := b.db.SelectContext(ctx, &watching, `SELECT channel_id FROM watches WHERE project_id = $1 ORDER BY created_at, channel_id`, subject.ID)
+	if len(watching) > 0 {
+		return watching, err
+	}
+	return channels, err
+}
+
+// PathsOf returns the groups and projects that are bound to a channel, sorted.
+func (b *Bindings) PathsOf(ctx context.Context, channelID string) (config.Paths, error) {
+	var paths config.Paths
+	err := b.db.SelectContext(ctx, &paths, `SELECT lower(path) FROM watches WHERE channel_id = $1`, channelID)
+	paths = append(paths, b.configured[channelID]...)
+	slices.Sort(paths)
+	return slices.Compact(paths), err
 }

@@ -1,11 +1,13 @@
 // Package identity matches Mattermost accounts to GitLab's. A match grants what the
 // GitLab account may see and do, so it rests only on what a person cannot simply claim.
+// It also knows who is away.
 package identity
 
 import (
 	"context"
 	"database/sql"
 	"errors"
+	"sync"
 	"time"
 
 	"pitcrew/internal/chat"
@@ -22,6 +24,11 @@ type Directory struct {
 	GitLab *gitlab.Client
 	People config.People
 	Now    func() time.Time
+	// Zone is the time zone of those for whom Mattermost knows none; UTC if nil.
+	Zone *time.Location
+
+	inverted sync.Once
+	inverse  inverseMap
 }
 
 // GitLabUser returns the GitLab account of a Mattermost user, or nil.
@@ -30,10 +37,14 @@ func (d *Directory) GitLabUser(ctx context.Context, userID string) (*gitlab.User
 	if err != nil {
 		return nil, err
 	}
+	return d.gitLabUser(ctx, person)
+}
+
+func (d *Directory) gitLabUser(ctx context.Context, person chat.User) (*gitlab.User, error) {
 	if mapped, ok := d.People.Map[config.Username(person.Username)]; ok {
 		return d.GitLab.UserNamed(ctx, string(mapped))
 	}
-	if user, err := d.linked(ctx, userID); user != nil || err != nil {
+	if user, err := d.linked(ctx, person.ID); user != nil || err != nil {
 		return user, err
 	}
 	if person.Email != "" {

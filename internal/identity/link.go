@@ -16,11 +16,14 @@ import (
 
 const codeLifetime = time.Hour
 
-// Commands returns the commands with which people link their own accounts.
+// Commands returns the commands with which people link their own accounts, and say
+// that they are away.
 func (d *Directory) Commands() []chat.Command {
 	return []chat.Command{
 		{Name: "link", Args: "[GITLAB-USERNAME]", Help: "Prove which GitLab account is yours, or see which one I know.", Run: d.link},
 		{Name: "unlink", Help: "Forget the account that you linked.", Run: d.unlink},
+		{Name: "away", Args: "until DATE", Help: "Get no reminders, review requests or summonses before that day, such as `Monday`, `15 March` or `2 weeks`.", Run: d.away},
+		{Name: "back", Help: "End that early.", Run: d.back},
 	}
 }
 
@@ -79,7 +82,10 @@ func (d *Directory) record(ctx context.Context, userID string, gitlabID int64) e
 			return err
 		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO account_links (user_id, gitlab_id) VALUES ($1, $2)`, userID, gitlabID)
-		return err
+		if err != nil {
+			return err
+		}
+		return expireMatches(ctx, tx, userID, gitlabID)
 	})
 }
 
@@ -96,6 +102,9 @@ func (d *Directory) unlink(ctx context.Context, request chat.Request) (chat.Repl
 		return chat.Reply{}, chat.ErrUsage
 	}
 	if _, err := d.DB.ExecContext(ctx, `DELETE FROM account_links WHERE user_id = $1`, request.UserID); err != nil {
+		return chat.Reply{}, err
+	}
+	if err := expireMatches(ctx, d.DB, request.UserID, 0); err != nil {
 		return chat.Reply{}, err
 	}
 	return d.whoAmI(ctx, request)
