@@ -93,6 +93,9 @@ func (sc *scanner) webhook(start, end int) {
 	sc.kind = URLCredential
 	rest := head(s[end:], 2*preview)
 	for i, part := range runs(rest[:until(rest, 0, boundary|divider)], nameByte) {
+		if plays(part, rolePage) {
+			return
+		}
 		if len(part) < 20 || path(part) || !opaque(part) && !(all(part, alnum) && !has(part, upper) && has(part, letter) && has(part, digit)) {
 			continue
 		}
@@ -116,13 +119,20 @@ func emails(s string) []Span {
 			start = min(until(word, start, alnum), sign.Start)
 			domain := strings.TrimRight(word[sign.End:skip(word, sign.End, nameByte)], "._-")
 			end := sign.End + len(domain)
-			remote := at(word, end) == ':' && end+1 < len(word) || strings.HasSuffix(word[:start], "//") || oneOf(at(word, start-1), `$\`)
+			remote := at(word, end) == ':' && end+1 < len(word) || inUserinfo(word[:start]) || oneOf(at(word, start-1), `$\`) || at(word, end) == '('
 			if start < sign.Start && !remote && mailDomain(domain) && !plays(word[start:sign.Start], roleMailbox) {
 				spans = append(spans, Span{offset + start, offset + end})
 			}
 		}
 	}
 	return spans
+}
+
+// inUserinfo reports whether s ends between a URL's scheme and its host.
+func inUserinfo(s string) bool {
+	s = tail(s, preview)
+	i := strings.LastIndex(s, "//")
+	return i >= 0 && !strings.ContainsAny(s[i+2:], "/?,;")
 }
 
 func mailDomain(domain string) bool {

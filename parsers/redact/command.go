@@ -29,13 +29,17 @@ var programs = func() map[string]program {
 // arguments reads a command's words from i to its end, across continued lines, and returns that end.
 func arguments(s string, i int) ([]value, int) {
 	var args []value
+	gap := " \t"
+	if is(at(s, i), quote) { // a list of strings, as Python and Docker print a command
+		i, gap = i+1, ", \t\n"
+	}
 	for s = head(s, i+maxCommand); ; {
-		i = skip(s, i, blank)
+		i = skipAny(s, i, gap)
 		if strings.HasPrefix(s[i:], "\\\n") {
 			i += 2
 			continue
 		}
-		if is(at(s, i), lineBreak) || oneOf(s[i], "|;&>`") {
+		if is(at(s, i), lineBreak) || oneOf(s[i], "|;&>`]") {
 			return args, i
 		}
 		end := until(s, i, boundary)

@@ -81,8 +81,9 @@ func (f finding) real(s string) bool {
 // madeUp reports whether a value was written as an example.
 func madeUp(s string) bool {
 	folded := strings.ToLower(s)
-	for _, sign := range fakeSigns {
-		if strings.Contains(folded, sign) {
+	for _, sign := range vocabulary.fakes {
+		// Real tokens have prefixes such as secret_.
+		if strings.Contains(folded, sign) && !(plays(sign, roleName) && opaque(s)) {
 			return true
 		}
 	}

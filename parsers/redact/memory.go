@@ -64,7 +64,7 @@ func distinctive(value string) bool {
 	if strings.Contains(value, Mark) {
 		return false
 	}
-	return passwordLike(value) || len(value) >= minOpaque && (!slug(value) || strings.Count(value, "-") >= 3) && !namesSecret(value) ||
+	return passwordLike(value) || len(value) >= 12 && (!slug(value) || strings.Count(value, "-") >= 3) && !namesSecret(value) ||
 		len(value) >= 10 && all(value, digit)
 }
 

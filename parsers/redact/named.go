@@ -13,32 +13,46 @@ func (sc *scanner) named(start, end int) {
 		return // a test's verdict
 	}
 	level := strengthOf(name, before)
-	if level == none {
+	switch {
+	case level == none, hasSuffixFold(name, "cookie") && sc.cookies(end):
 		return
-	}
-	if hasSuffixFold(name, "cookie") {
-		sc.cookies(end)
-	}
-	if name == "Secret" && labelled(before, "kind") {
+	case name == "secret" && at(s, start-1) == ':' && at(s, end) == ':':
+		return // a part of an ARN
+	case name == "Secret" && labelled(before, "kind"):
 		sc.manifest(start)
 	}
-	if labelled(before, "name", "key") && sc.pairedValue(end, level) {
+	if labelled(before, "name", "key") && sc.paired(start, end, level) {
 		return
 	}
 	i, tie := separator(s, start, end)
 	switch {
 	case i == end:
 	case tie == loose:
-		sc.following(i, level)
-	case tie == colon && startsLine(s, start):
-		sc.entry(start, i, level)
+		sc.neighbour(start, end, i, level)
 	case level == possible && tie == colon && strings.EqualFold(name, "key") && skip(head(s[i:], 41), 0, hexDigit) >= 40:
 		// A cache's key or a fingerprint.
+	case at(s, i) == '{' && is(at(s, i+1), boundary) && sc.field(i+1, level):
+	case is(at(s, i), lineBreak) && (tie != colon || startsLine(s, start)):
+		sc.below(i, level)
+	case tie == colon && startsLine(s, start):
+		sc.entry(start, i, level)
+	case tie >= spaced && (startsLine(s, start) || hasSuffixFold(name, "phrase")) && sc.passphrase(i, level):
 	default:
-		if tie >= spaced && (startsLine(s, start) || hasSuffixFold(name, "phrase")) && sc.passphrase(i, level) {
-			return
-		}
 		sc.assigned(i, level, tie)
+	}
+}
+
+// neighbour handles a name that nothing but nearness ties to what stands at i.
+func (sc *scanner) neighbour(start, end, i int, level strength) {
+	s := sc.text
+	_, word := lastWord(s[start:end])
+	switch {
+	case at(s, start-1) == '/' && is(at(s, start-2), nameByte), at(s, start-1) == '`' && at(s, end) == '`' && at(s, i) != '`':
+		// The end of a path or a branch, or a mention in Markdown: a commit may follow.
+	case i == end+1 && oneOf(s[end], " ") && oneOf(at(s, i), `'"`) && len(word) > len("pass") && plays(word, rolePassword):
+		sc.assigned(i, level, spaced) // SQL, Gradle
+	default:
+		sc.following(i, level)
 	}
 }
 
@@ -50,17 +64,23 @@ func separator(s string, start, end int) (int, syntax) {
 	c, next := at(s, i), at(s, i+1)
 	after := func(n int) int { return skip(head(s, i+preview), i+n, blank) }
 	switch {
-	case c == ':' && next == '-' && at(s, start-1) == '{':
+	case c == ':' && oneOf(next, "-=") && at(s, start-1) == '{':
 		return i + 2, literal // ${NAME:-default}
 	case c == ':' && (next == ':' || next == '?' || next == '+' && at(s, start-1) == '{'):
 		return end, loose
-	case c == '=' && next == '=':
+	case c == '=' && next == '=', c == ':' && next == '=' && has(s[start:end], lower):
+		if !is(at(s, after(2)), quote) {
+			return end, loose // only source code compares or declares like this
+		}
+		if c == ':' {
+			return after(2), spaced
+		}
 		return after(2), loose
 	case c == '=' && next == '>', c == '-' && next == '>', next == '=' && oneOf(c, ":?+"):
 		return after(2), spaced
 	case c == '=' && i > closed:
 		return after(1), spaced
-	case c == '=' && is(next, blank):
+	case c == '=' && is(next, blank|lineBreak):
 		return end, loose
 	case c == '=' && (s[start] == '-' || !has(s[start:end], lower) || oneOf(at(s, start-1), "?&")):
 		return i + 1, literal
@@ -70,8 +90,14 @@ func separator(s string, start, end int) (int, syntax) {
 		return after(1), colon
 	case c == '>' && i == end && oneOf(at(s, start-1), "<:"), c == '>' && closed > end && i == closed:
 		return i + 1, literal
-	case c == ',' && closed > end, c == '(' && is(next, quote), c == '|':
+	case s[start] == '-' && c == ',' && closed > end:
+		return skip(head(s, i+preview), i+1, blank|lineBreak), literal // a list of arguments
+	case s[start] == '-' && c == '\n' && strings.HasSuffix(strings.TrimRight(tail(s[:start], 3), `"'`), "- "):
+		return skipAny(head(s, i+preview), i, "\n -"), literal // the same in YAML
+	case c == ',' && (closed > end || at(s, start-1) == '{'), c == '(' && is(next, quote), c == '|':
 		return after(1), loose
+	case i == closed && closed > end && at(s, closed-1) == ']':
+		return i, loose // ##vso[task.setvariable variable=token]value
 	case i == closed:
 		return end, loose
 	case s[start] == '-' && c == '\\' && next == '\n':
@@ -121,14 +147,14 @@ func unwrap(s string, i int) int {
 			if j = end; hasSuffixFold(near[:end], "cdata") {
 				return min(end+1, len(s))
 			}
-		case oneOf(near[j], "([<!&@$") && j == i, j > i && oneOf(near[j], " ([)=:?0123456789"):
+		case oneOf(near[j], "([<!&@$") && j == i, j > i && oneOf(near[j], " ([<)=:?0123456789"):
 			j++
 		default:
 			j = len(near)
 		}
 	}
-	if at(s, i) == '[' && !placeholder(readValue(s, i, preview).text) {
-		return i + 1 // a list, as Go prints headers
+	if text := readValue(s, i, preview).text; oneOf(at(text, 0), "[{") && oneOf(text[len(text)-1], "]}") && !harmless(text) {
+		return i + 1 // a list, as Go prints headers, or ODBC's braces
 	}
 	return i
 }
@@ -160,16 +186,23 @@ func (sc *scanner) entry(start, i int, level strength) {
 		if level > possible {
 			sc.blockScalar(start)
 		}
-	case rest == "":
-		for next, line := range linesAfter(head(sc.text, i+4*preview), i) {
-			if from := skipAny(line, 0, " \t-"); !has(strings.TrimSpace(line[from:]), blank) && !strings.HasSuffix(line, ":") {
-				sc.assigned(next+from, level, loose)
-			}
-			break
-		}
-	case level == possible && len(rest) >= 40 && all(rest, hexDigit) && strings.EqualFold(head(sc.text[start:], 4), "key:"):
 	case !sc.passphrase(i, level):
 		sc.assigned(i, level, entry)
+	}
+}
+
+// below looks for a value that has the next line to itself.
+func (sc *scanner) below(i int, level strength) {
+	for start, line := range linesAfter(head(sc.text, i+4*preview), i) {
+		from := skipAny(line, 0, " \t-")
+		value := strings.TrimSpace(line[unwrap(line, from):])
+		switch {
+		case hasAnyPrefix(value, "value:", "description:"):
+			sc.field(start, level)
+		case !has(value, blank) && !strings.HasSuffix(value, ":") && !strings.Contains(strings.TrimRight(value, `="',`), "="):
+			sc.assigned(start+from, level, loose)
+		}
+		return
 	}
 }
 
@@ -192,59 +225,4 @@ func startsLine(s string, i int) bool {
 		i--
 	}
 	return is(at(s, i-1), lineBreak) || at(s, i-1) == '+' && is(at(s, i-2), lineBreak) && strings.HasPrefix(s[i:], "  ")
-}
-
-// labelled reports whether the text before a name introduces it with one of the labels, as in
-// "name: DB_PASSWORD" or "--name /prod/db/password".
-func labelled(before string, labels ...string) bool {
-	before = tail(before, 64)
-	end := len(before)
-	if at(before, end-1) == '/' {
-		end = skipBack(before, end, nameByte|base64ey)
-	}
-	for end > 0 && oneOf(before[end-1], " \\\"':=>") {
-		end--
-	}
-	for _, label := range labels {
-		if at(before, end-1)|0x20 == label[len(label)-1] && hasSuffixFold(before[:end], label) {
-			return true
-		}
-	}
-	return false
-}
-
-// pairedValue looks for the "value" field that belongs to a name given in a field of its own.
-func (sc *scanner) pairedValue(from int, level strength) bool {
-	ahead := head(sc.text[from:], preview)
-	for start, word := range runs(ahead, nameByte) {
-		closing := at(ahead, start-1) == '/'
-		if hasSuffixFold(word, "value") || word == "--secret-string" {
-			i, tie := separator(sc.text, from+start, from+start+len(word))
-			if tie == colon {
-				tie = entry
-			}
-			return i > from+start+len(word) && sc.assigned(i, level, tie)
-		}
-		if !closing && (hasSuffixFold(word, "name") || hasSuffixFold(word, "key")) {
-			break
-		}
-	}
-	return false
-}
-
-// cookies removes the values in a Cookie or Set-Cookie header that could be a session's.
-func (sc *scanner) cookies(from int) {
-	if from < sc.cookiesEnd {
-		return
-	}
-	s := sc.text
-	from = skipAny(s, from, "\\\"':=>[ ")
-	sc.cookiesEnd = until(s, from, lineBreak|quote)
-	for pair := range strings.SplitSeq(s[from:sc.cookiesEnd], ";") {
-		name, text, _ := strings.Cut(pair, "=")
-		if text = text[:until(text, 0, blank)]; !has(strings.TrimSpace(name), blank) && len(text) >= 12 && chosen(text) {
-			sc.add(Span{from + len(name) + 1, from + len(name) + 1 + len(text)})
-		}
-		from += len(pair) + 1
-	}
 }

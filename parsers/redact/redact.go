@@ -22,7 +22,9 @@ const maxRounds = 8
 
 // Options add to what a Redactor removes by itself.
 type Options struct {
-	// Secrets are Pitcrew's own credentials, removed wherever they stand.
+	// Secrets are Pitcrew's own credentials, removed wherever they stand. One that is a short plain
+	// word, such as "postgres", goes only where it stands as a credential: to cut it out of every
+	// sentence would spoil the text and give the word away.
 	Secrets []string
 	// Patterns are the operator's, such as internal addresses.
 	Patterns []*regexp.Regexp
@@ -44,7 +46,7 @@ type Redactor struct {
 func New(opts Options) *Redactor {
 	r := &Redactor{opts: Options{Patterns: opts.Patterns, Keep: opts.Keep}}
 	for _, secret := range opts.Secrets {
-		if secret = strings.TrimSpace(secret); secret != "" {
+		if secret = strings.TrimSpace(secret); len(secret) >= minPassword && (len(secret) >= 10 || !all(secret, lower)) {
 			r.opts.Secrets = append(r.opts.Secrets, secret)
 			r.own.learn(secret)
 		}
@@ -53,7 +55,7 @@ func New(opts Options) *Redactor {
 }
 
 // Text redacts any text: a post, a prompt, a log record, source code. It is idempotent, and a mark
-// never takes the place of a line break, a backtick or a double quote.
+// never takes the place of a line break, a backtick or a quote.
 func (r *Redactor) Text(s string) string { return r.redact(s, nil) }
 
 // Secrets reports where credentials stand in s, in order and without overlap. E-mail addresses and
@@ -150,12 +152,12 @@ func pieces(s string, spans []Span) []Span {
 	for _, span := range subtract(merge(spans), occurrences(s, Mark)) {
 		for start := span.Start; start < span.End; {
 			text := s[start:span.End]
-			n := strings.IndexAny(text, "\r\n`\"")
+			n := strings.IndexAny(text, "\r\n`\"'")
 			if n < 0 {
 				n = len(text)
 			}
 			text = text[:n]
-			if at(s, start+n) == '"' {
+			if is(at(s, start+n), quote) {
 				text = strings.TrimRight(text, `\`)
 			}
 			if strings.Trim(text, " \t,:[]{}") != "" {

@@ -31,6 +31,7 @@ func scan(s string) []finding {
 	sc.addresses()
 	sc.orphanedKeys()
 	sc.kind = guess
+	sc.translated()
 	sc.tables()
 	sc.unnamed()
 	return append(sc.found, vendorTokens(s)...)
@@ -63,7 +64,7 @@ func (sc *scanner) word(start, end int) {
 	case start < sc.valueEnd:
 		return
 	case next == '/':
-		if len(word) >= 3 && plays(word, roleHook) {
+		if plays(word, roleHook) {
 			sc.webhook(start, end)
 		}
 		return
@@ -72,8 +73,15 @@ func (sc *scanner) word(start, end int) {
 			sc.keyBlock(end)
 		} else if strings.EqualFold(word, "identified") {
 			sc.sqlPassword(end)
-		} else if p := programs[word]; p != nil {
-			sc.command(p, start, end)
+		} else if name, _, _ := strings.Cut(word, "."); programs[name] != nil {
+			sc.command(programs[name], start, end)
+		}
+	case is(next, quote) && at(sc.text, end+1) == ',' && oneOf(at(sc.text, start-2), "[(") && programs[word] != nil:
+		sc.command(programs[word], start, end)
+	case next == ':' && len(word) > 8 && strings.HasPrefix(word, "bot") && all(word[3:], digit): // Telegram
+		sc.kind = URLCredential
+		if token := sc.text[end+1 : skip(sc.text, end+1, nameByte)]; opaque(token) {
+			sc.add(Span{end + 1, end + 1 + len(token)})
 		}
 	case !is(next, quote|divider|lineBreak|blank) && next != '*':
 		return

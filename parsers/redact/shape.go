@@ -7,38 +7,35 @@ const (
 	minOpaque   = 16 // below this, chance makes too many words look random
 )
 
-// random reports whether s looks generated rather than made of words.
-func random(s string) bool {
-	letters, total, inWords, switches := 0, 0, 0, 0
-	for _, part := range runs(s, alnum) {
-		total += len(part)
-		shouted := !has(part, lower)
-		for start, run := range runs(part, letter) {
-			letters += len(run)
-			if start > 0 {
-				switches++
-			}
-			for rest, word := lastWord(run); word != ""; rest, word = lastWord(rest) {
-				if (shouted || has(word, lower)) && pronounceable(word) {
-					inWords += len(word)
-				}
-			}
-		}
-	}
-	return letters >= 2 && (inWords*2 < total || switches >= 3 && switches*8 >= total)
+// followers lists, for each of a to z, the letters that commonly follow it in the words of source code.
+var followers = [26]string{
+	"bcdfgiklmnprstuvxy", "aeijlorsuy", "acehiklorstu", "abdeilorsu", "abcdefgilmnopqrstvwxy", "aefilorstuy", "aehilnorsu",
+	"aeiortu", "abcdefglmnoprstvxz", "o", "eis", "adeilostuy", "abeimopsuy", "acdefgiklnopstuv", "abcdfgiklmnoprstuvw",
+	"aehiloprstuy", "u", "acdefgiklmnorstuvy", "acehiklopstuwy", "acdefhiloprstuy", "abcdefgilmnprst", "aeio", "aehinor", "aceipt", "inpst", "e",
 }
 
-func pronounceable(word string) bool {
-	if len(word) < 3 || len(word) == 3 && is(word[0], upper) && is(word[1], lower) && !is(word[1], vowel) || !has(word, vowel) {
-		return false
-	}
-	for _, consonants := range fields(word, vowel) {
-		if len(consonants) > 4 {
-			return false
+// random reports whether s looks generated rather than made of words: many of its neighbouring
+// characters are a rare pair of letters, a letter and a digit, or a small and a capital letter.
+func random(s string) bool {
+	pairs, odd := 0, 0
+	for i := 1; i < len(s); i++ {
+		a, b := s[i-1], s[i]
+		if !is(a, alnum) || !is(b, alnum) || is(a, digit) && is(b, digit) {
+			continue
+		}
+		pairs++
+		if is(a, digit) || is(b, digit) || is(a, lower) && is(b, upper) || !oneOf(b|0x20, followers[a|0x20-'a']) {
+			odd++
 		}
 	}
-	return true
+	if len(s) >= minOpaque && (all(s, lower) || all(s, upper|digit)) {
+		return odd*4 > pairs // without changes of case, chance makes fewer odd pairs
+	}
+	return odd >= 3 && odd*5 >= pairs*2
 }
+
+// wordy reports whether s is letters that could be a word.
+func wordy(s string) bool { return len(s) >= 3 && all(s, letter) && all(s[1:], lower) && !random(s) }
 
 // opaque reports whether s is long and random, and no digest with a label such as deps-<sha>.
 func opaque(s string) bool {
@@ -48,7 +45,7 @@ func opaque(s string) bool {
 	digest, label := false, false
 	for _, part := range runs(s, alnum) {
 		digest = digest || len(part) >= 32 && all(part, hexDigit)
-		label = label || all(part, lower) && !all(part, hexDigit) && pronounceable(part)
+		label = label || all(part, lower) && !all(part, hexDigit) && wordy(part)
 	}
 	return !digest || !label
 }
@@ -91,7 +88,7 @@ func qualified(s string) bool {
 		}
 		parts += 1 + strings.Count(part, ".")
 	}
-	return parts > 1 && !is(s[len(s)-1], digit) && !opaque(s)
+	return parts > 1 && (!is(s[len(s)-1], digit) || is(s[0], lower) && namesSecret(s)) && !opaque(s)
 }
 
 // harmless reports whether s stands for a credential, or says where one is kept.
@@ -103,7 +100,7 @@ func placeholder(s string) bool {
 	if !has(s, alnum) || strings.Trim(s, "xX*.-_") == "" || strings.Contains(s, "****") {
 		return true
 	}
-	if hasAnyPrefix(s, Mark[:len(Mark)-1], "[MASKED", "ENC[", "ENC(", "!vault", "VALUE_SPECIFIED_IN") {
+	if hasAnyPrefix(strings.TrimPrefix(s, `\`), "-----", Mark[:len(Mark)-1], "[MASKED", "ENC[", "ENC(", "!vault", "VALUE_SPECIFIED_IN") {
 		return true
 	}
 	inner := strings.Trim(s, "[]<>(){}*_")
@@ -113,7 +110,7 @@ func placeholder(s string) bool {
 
 // reference reports whether s is a variable, a template or a format verb.
 func reference(s string) bool {
-	if hasAnyPrefix(s, "${", "$(", "{{", "#{", "%(", "%{", "<%", `\$`, "$env:", "{$", "$$") {
+	if hasAnyPrefix(s, "${", "$(", "{{", "#{", "%(", "%{", "<%", `\$`, "$env:", "{$", "$$") || strings.Contains(s, "${") && strings.Contains(s, "}") && !opaque(s) {
 		return true
 	}
 	end := skip(s, 1, alnum|joiner)
@@ -122,9 +119,9 @@ func reference(s string) bool {
 		return (!has(name, lower) || !has(name, digit) && !generated(name) || !random(name)) && name != "" && !oneOf(at(s, end), "!#%^*") &&
 			(!is(name[0], digit) || len(s) == 2)
 	case '%':
-		return len(s) <= 4 || at(s, end) == '%' && end+1 == len(s)
+		return len(s) <= 4 || len(name) == 1 && strings.Count(s, "%") > 1 || at(s, end) == '%' && end+1 == len(s)
 	case '{':
-		return at(s, end) == '}' || at(s, end) == '['
+		return oneOf(at(s, end), "}[") && !(has(name, digit) && has(name, upper) && has(name, lower))
 	}
 	return false
 }
@@ -133,7 +130,7 @@ func path(s string) bool {
 	if hasAnyPrefix(s, "./", "../", "~/", `.\`) || len(s) > 3 && is(s[0], letter) && (s[1:3] == `:\` || s[1:3] == ":/") {
 		return true
 	}
-	if end := skip(s, 1, lower|joiner); at(s, 0) == '/' && (end > 3 && at(s, end) == '/' || !random(s)) {
+	if end := skip(s, 2, lower|joiner); at(s, 0) == '/' && (end > 3 && at(s, end) == '/' || !random(s) || at(s, 1) == '^') {
 		return true
 	}
 	dot := strings.LastIndexByte(s, '.')
@@ -144,6 +141,9 @@ func path(s string) bool {
 // number reports whether s is a number, a quantity, a time or a version.
 func number(s string) bool {
 	s = strings.TrimLeft(head(s, 64), "v^~<>=+-")
+	if digits, isHex := strings.CutPrefix(s, "0x"); isHex {
+		return len(digits) <= 16 && all(digits, hexDigit)
+	}
 	whole := skip(s, 0, digit)
 	if whole == 0 {
 		return false

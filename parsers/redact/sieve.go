@@ -2,8 +2,6 @@ package redact
 
 import (
 	"encoding/binary"
-	"maps"
-	"slices"
 	"sync"
 )
 
@@ -13,10 +11,10 @@ type sieve [1 << 16]uint8
 
 var cueSieve = sync.OnceValue(func() *sieve {
 	sv := new(sieve)
-	for _, cue := range cues {
+	for _, cue := range vocabulary.cues {
 		sv.add(cue)
 	}
-	for _, name := range slices.Sorted(maps.Keys(programs)) {
+	for name := range programs {
 		if len(name) >= 4 {
 			sv.add(name + " ")
 		}

@@ -18,7 +18,6 @@ const (
 	joiner   // joins the words of a name
 	base64ey // the punctuation of the base64 alphabets
 	divider  // ends a word of running text or of a data structure
-	vowel
 	hexDigit
 
 	letter    = lower | upper
@@ -32,7 +31,7 @@ var classes = func() (table [256]class) {
 	for c, members := range map[class]string{
 		lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", digit: "0123456789",
 		blank: " \t", lineBreak: "\r\n\x00", quote: "\"'`", joiner: "_-.", base64ey: "+/_-",
-		divider: ",;:=&|?()[]{}<>\\", vowel: "aeiouyAEIOUY", hexDigit: "0123456789abcdefABCDEF",
+		divider: ",;:=&|?()[]{}<>\\", hexDigit: "0123456789abcdefABCDEF",
 	} {
 		for i := range len(members) {
 			table[members[i]] |= c

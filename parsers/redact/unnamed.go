@@ -34,7 +34,7 @@ func (sc *scanner) unnamed() {
 
 // printed reports whether a line of one word is the credential that the line above asked for.
 func printed(word, above string) bool {
-	if len(above) > 2*preview || !chosen(word) || strings.ContainsAny(strings.TrimRight(word, "="), "=:\"'(<") {
+	if len(above) > 2*preview || !chosen(word) || strings.ContainsAny(strings.TrimRight(word, "="), "=:,\"'(<") {
 		return false
 	}
 	level := strongestIn(above)
@@ -52,13 +52,18 @@ func credentialIn(word, previous string) int {
 	switch {
 	case len(word) < 8:
 		return -1
-	case previous == "-p" || previous == "-P" || previous == "<<<":
+	case previous == "-p" || previous == "<<<":
 		if chosen(word) && has(word, upper) && has(word, lower) && !strings.ContainsAny(word, "/.:=,") {
 			return 0
 		}
-	case previous == "-u" || previous == "--user":
+	case previous == "--user" || at(previous, 0) == '-' && all(previous[1:], letter) && strings.HasSuffix(previous, "u"):
 		if _, password, _ := strings.Cut(word, ":"); chosen(password) {
 			return len(word) - len(password)
+		}
+	}
+	if name, pair, _ := strings.Cut(word, "="); strings.HasPrefix(name, "BUNDLE_") && strings.Contains(name, "__") {
+		if strings.Count(pair, ":") == 1 && !harmless(pair) {
+			return len(name) + 1 // Bundler names a server's user:password after the server
 		}
 	}
 	if i := strings.IndexByte(word, '$'); i >= 0 && len(word)-i > 24 &&
@@ -78,12 +83,13 @@ func credentialIn(word, previous string) int {
 // stray reports whether a word is generated, has no harmless label, and stands where credentials
 // do: near a telling word, in a command, or in a variable.
 func stray(line string, start int, word string) bool {
-	if len(word) < minOpaque || !generated(word) || harmless(word) || hasAnyPrefix(word, "_Z", "__Z", "-", "//", "AAAAB3Nza", "AAAAC3Nza") {
+	if len(word) < minOpaque || !generated(word) || harmless(word) || hasAnyPrefix(word, "_Z", "__Z", "//", "AAAAB3Nza", "AAAAC3Nza") ||
+		strings.Contains(word, "%") || word[0] == '-' && at(line, start-1) != '=' {
 		return false
 	}
 	for i, part := range runs(word, alnum) {
 		if len(part) < len(word) && (i == 0 && plays(strings.TrimRight(part, "0123456789"), roleAbout) ||
-			len(part) >= 4 && (all(part[1:], lower) || !random(part)) && len(word) < 40+len(part) && (i == 0 || strings.Contains(word, "/")) && pronounceable(part)) {
+			len(part) >= 4 && len(word) < 40+len(part) && (i == 0 || strings.Contains(word, "/")) && (wordy(part) || len(part) >= 8 && !random(part))) {
 			return false // sha512-…, a path, or a name with a random suffix
 		}
 	}
@@ -96,12 +102,25 @@ func stray(line string, start int, word string) bool {
 	if plays(label, roleAbout) && !plays(label, roleSignIn) && !strings.EqualFold(label, "user") || plays(label, roleName) && plays(qualifier, roleNotKey|roleNotSecret) {
 		return false
 	}
-	if label == "bot" && strings.HasSuffix(rest, "/") {
-		return true // Telegram's /bot<id>:<token>
-	}
-	variable := strings.HasSuffix(strings.TrimRight(before, `"'`), label+"=") && label != "" && all(label, upper)
-	return len(word) >= 20 && (variable || traced(line)) || strongestIn(before) > none ||
+	return len(word) >= 20 && (handedOver(before) || traced(line)) || strongestIn(before) > none ||
 		strongestIn(lineAfter(line, start+len(word), 40)) >= likely
+}
+
+// handedOver reports whether a text ends in a variable, a flag, a URL's parameter or a custom
+// header that awaits its value.
+func handedOver(before string) bool {
+	before = strings.TrimRight(before, `"'`)
+	lead := strings.TrimRight(before, "=: ")
+	start := skipBack(lead, len(lead), nameByte)
+	switch name := lead[start:]; before[len(lead):] {
+	case "=":
+		return has(name, upper) && !has(name, lower) || at(name, 0) == '-' || oneOf(at(lead, start-1), "?&")
+	case " ":
+		return at(name, 0) == '-' && has(name, letter)
+	case ":", ": ":
+		return hasAnyPrefix(name, "X-", "x-")
+	}
+	return false
 }
 
 // encoded finds base64 that hides a credential, as judged by telling, or a user:password pair.

@@ -22,7 +22,7 @@ func readValue(s string, i, limit int) value {
 	if start = i + len(opening); opening == "" {
 		return bareValue(s, i)
 	}
-	if len(opening) == 2 && opening[0] == opening[1] || is(at(s, start), blank|lineBreak) || oneOf(at(s, start), ",;)]}") {
+	if len(opening) == 2 && opening[0] == opening[1] || is(at(s, start), blank|lineBreak) || oneOf(at(s, start), ",;)]}") || concatenates(s[start:]) {
 		return value{Span: Span{start, start}} // empty, or the quote closes a string that held the name
 	}
 	mark := opening[len(opening)-1]
@@ -39,6 +39,11 @@ func readValue(s string, i, limit int) value {
 	v := bareValue(s, start)
 	v.quoted = true
 	return v
+}
+
+// concatenates reports whether s, which follows a quote, adds an expression to a string.
+func concatenates(s string) bool {
+	return oneOf(at(s, 0), "+.") && !opaque(s[:until(s, 0, boundary|divider)])
 }
 
 // bareValue reads up to a space, a quote, or punctuation that leads to another field.
@@ -105,17 +110,19 @@ func (v value) credential(level strength, tie syntax, rest string) bool {
 	case harmless(t):
 		return false
 	case has(t, blank):
-		return level > possible && (tie != loose || level == certain) && !sentence(t)
+		return level > possible && tie != loose && t[0] != '-' && at(rest, 0) != '`' && !sentence(t)
+	case tie != literal && !has(t, lower) && strings.Contains(t, "_") && !opaque(t):
+		return false // a variable's name
 	case !v.quoted && expression(t, rest, tie):
 		return false
 	case opaque(t):
-		return tie != loose || level > possible || generated(t)
+		return level > possible || generated(t) || tie != loose && !strings.Contains(t, ":")
 	case level == possible:
 		return false
 	case tie == loose:
 		return chosen(t) && (level == certain || random(t) || has(t, upper) && !strings.ContainsAny(t, "_-"))
 	case passwordLike(t):
-		return !hasAnyPrefix(rest, ": ") && (!slug(t) || level == certain && (v.quoted || tie >= entry))
+		return !hasAnyPrefix(rest, ": ") && (!slug(t) || (v.quoted || tie >= entry) && (level == certain || randomPart(t)))
 	}
 	return level == certain && v.words(tie, rest)
 }
@@ -123,7 +130,7 @@ func (v value) credential(level strength, tie syntax, rest string) bool {
 // words judges a value that has neither digits nor symbols.
 func (v value) words(tie syntax, rest string) bool {
 	t := v.text
-	if plays(t, roleProse) || tie != literal && namesSecret(t) {
+	if plays(t, roleProse) || namesSecret(t) && (tie != literal || all(t, upper|joiner) && !is(at(rest, 0), lineBreak)) {
 		return false
 	}
 	switch {
@@ -158,7 +165,12 @@ func expression(t, rest string, tie syntax) bool {
 		(open == len(name) || qualified(t[:open])) && (oneOf(t[len(t)-1], "([{<)]}>") || !has(t, digit) || oneOf(at(rest, 0), `,"'`)) {
 		return true // a call, an index or a generic type
 	}
-	return qualified(t) || namesSecret(t) && inCode(rest) && !random(t)
+	if all(t, nameByte) && !is(t[0], upper|digit) && !random(t) {
+		if before, _ := lastWord(t); namesSecret(t) && (before != "" || inCode(rest)) || tie == spaced && inCode(rest) {
+			return true // a variable
+		}
+	}
+	return qualified(t) || strings.HasPrefix(t, "1*") // or a rule of a grammar
 }
 
 // inCode reports whether the text after a value goes on as a list of arguments or a statement does.

@@ -68,7 +68,7 @@ func vendorTokens(s string) []finding {
 
 func randomPart(word string) bool {
 	for _, part := range runs(word, alnum) {
-		if len(part) >= 8 && (random(part) || len(part) >= 24) {
+		if len(part) >= 8 && random(part) || len(part) >= 24 || len(part) >= 20 && !has(part, lower) {
 			return true
 		}
 	}

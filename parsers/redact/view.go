@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"html"
 	"sort"
 	"strconv"
 	"strings"
@@ -16,11 +17,11 @@ type view struct {
 // An edit records that a range of the parent became the range to of the view.
 type edit struct{ from, to Span }
 
-// readings returns s without colour and string escapes and, if it has percent escapes, without
+// readings returns s without colour and string escapes and, if it has those of URLs or HTML, without
 // those too. Both are needed: %26 ends a value in an encoded form, and is part of one in a URL.
 func readings(s string) []*view {
 	plain := (&view{text: s}).decode("\x1b\\", unescaper())
-	if decoded := plain.decode("%", unpercent); decoded != plain {
+	if decoded := plain.decode("%&", unquote); decoded != plain {
 		return []*view{plain, decoded}
 	}
 	return []*view{plain}
@@ -126,8 +127,16 @@ func colourEnd(s string, i, otherwise int) int {
 	return otherwise
 }
 
-// unpercent decodes punctuation only, since no encoder escapes letters.
-func unpercent(s string, i int) (string, int) {
+// unquote decodes the escapes of URLs and HTML: punctuation only, since no encoder escapes letters.
+func unquote(s string, i int) (string, int) {
+	if s[i] == '&' {
+		entity := head(s[i:], 6)
+		entity = entity[:strings.IndexByte(entity, ';')+1]
+		if meaning := html.UnescapeString(entity); len(meaning) == 1 {
+			return meaning, len(entity)
+		}
+		return "", 0
+	}
 	digits := head(s[i+1:], 2)
 	code, err := strconv.ParseUint(digits, 16, 7)
 	if err != nil || len(digits) < 2 || code < ' ' && code != '\n' || is(byte(code), alnum) {

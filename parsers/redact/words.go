@@ -22,6 +22,7 @@ const (
 	roleScheme
 	roleWrapper
 	roleHook
+	rolePage
 	rolePrinter
 	roleConsumer
 	roleMailbox
@@ -34,35 +35,37 @@ const (
 //go:embed words.txt
 var wordsFile string
 
-var roles, gluedEndings, cues, fakeSigns = parseWords(wordsFile)
+// A dictionary holds words.txt.
+type dictionary struct {
+	roles                              map[string]role
+	endings, translations, cues, fakes []string
+}
 
-func parseWords(file string) (roles map[string]role, endings, cues, fakes []string) {
+var vocabulary = parseWords(wordsFile)
+
+func parseWords(file string) *dictionary {
+	d := &dictionary{roles: make(map[string]role, 1024)}
+	lists := map[string]*[]string{"glued": &d.endings, "translation": &d.translations, "cue": &d.cues, "fake": &d.fakes}
 	sections := map[string]role{
 		"password": rolePassword, "secret": roleSecret, "weak": roleWeak, "strong": roleStrong,
 		"not-key": roleNotKey, "not-secret": roleNotSecret, "about": roleAbout, "variant": roleVariant,
 		"prose": roleProse, "link": roleLink, "scheme": roleScheme, "wrapper": roleWrapper,
-		"hook": roleHook, "printer": rolePrinter, "consumer": roleConsumer, "mailbox": roleMailbox,
-		"extension": roleExtension, "sign-in": roleSignIn,
+		"hook": roleHook, "page": rolePage, "printer": rolePrinter, "consumer": roleConsumer,
+		"mailbox": roleMailbox, "extension": roleExtension, "sign-in": roleSignIn,
 	}
-	roles = make(map[string]role, 1024)
 	var section string
 	for _, row := range rows(file) {
-		switch {
-		case row[0][0] == '[':
+		if row[0][0] == '[' {
 			section = strings.Trim(row[0], "[]")
-		case section == "glued":
-			endings = append(endings, row...)
-		case section == "cue":
-			cues = append(cues, row...)
-		case section == "fake":
-			fakes = append(fakes, row...)
-		default:
+		} else if list := lists[section]; list != nil {
+			*list = append(*list, row...)
+		} else {
 			for _, word := range row {
-				roles[word] |= sections[section]
+				d.roles[word] |= sections[section]
 			}
 		}
 	}
-	return roles, endings, cues, fakes
+	return d
 }
 
 // rows splits a data file into the fields of its lines, without comments and empty lines.
@@ -89,7 +92,7 @@ func roleOf(word string) role {
 			folded[i] += 'a' - 'A'
 		}
 	}
-	return roles[string(folded[:len(word)])]
+	return vocabulary.roles[string(folded[:len(word)])]
 }
 
 // lastWord splits off the last word of s, whether case, digits or punctuation set it apart.
@@ -144,9 +147,9 @@ func strengthOf(name, before string) strength {
 
 // unglue splits a word such as PGPASSWORD. The word must follow rest in the same name.
 func unglue(rest, word string) (string, string, role) {
-	for _, ending := range gluedEndings {
+	for _, ending := range vocabulary.endings {
 		if n := len(word) - len(ending); n > 0 && word[n]|0x20 == ending[0] && hasSuffixFold(word, ending) {
-			return word[:n], word[n:], roles[ending]
+			return word[:n], word[n:], vocabulary.roles[ending]
 		}
 	}
 	return rest, word, 0
@@ -155,7 +158,7 @@ func unglue(rest, word string) (string, string, role) {
 // qualify weighs the telling word of a name, given the rest before it and whether unknown words follow.
 func qualify(name, before, rest, word string, r role, suffixed bool) strength {
 	_, qualifier := lastWord(rest)
-	if qualifier == "" && r&rolePassword == 0 && at(before, len(before)-1) == ' ' && is(at(before, len(before)-2), letter) {
+	if qualifier == "" && r&rolePassword == 0 && oneOf(at(before, len(before)-1), " :") && is(at(before, len(before)-2), letter) {
 		_, qualifier = lastWord(tail(before, 24))
 	}
 	q := roleOf(qualifier)
