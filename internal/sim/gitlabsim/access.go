@@ -1,9 +1,6 @@
 package gitlabsim
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // Role is an access level.
 type Role int
@@ -91,32 +88,16 @@ func updateJobs(p *Project, u *User) bool { return useBuilds(p, u) && develop(p,
 
 // updateBranch says whether the user may merge into a branch or run its jobs.
 func (p *Project) updateBranch(u *User, branch string) bool {
-	return develop(p, u) && p.rank(u) >= p.settings.Protected[branch]
+	lowest, _ := p.protection(branch)
+	return develop(p, u) && p.rank(u) >= lowest
 }
 
-func (r *request) members() *members {
-	if r.project != nil {
-		return &r.project.members
-	}
-	return &r.group.members
+// pushTo adds the branches of a fork that a merge request opens to the target's members.
+func (p *Project) pushTo(u *User, branch string) bool {
+	return p.updateBranch(u, branch) || slices.ContainsFunc(p.bySource[branch], func(m *MergeRequest) bool {
+		_, protected := p.protection(branch)
+		return m.state == Opened && m.collaborative() && !protected && develop(m.Project, u)
+	})
 }
 
-func (r *request) member(u *User) object {
-	return u.basic().with(object{"access_level": r.members().role(u), "created_at": stamp(u.created), "expires_at": nil})
-}
-
-func memberFilters() rules { return rules{"query": text, "user_ids": number} }
-
-func listMembers(r *request) *reply {
-	return paginate(r, filter(r.s.users.all, func(u *User) bool {
-		return r.members().role(u) > NoAccess && u.matches(r.text("query"), r.user) &&
-			(!r.params.Has("user_ids") || slices.Contains(r.params["user_ids"], fmt.Sprint(u.ID)))
-	}), r.member)
-}
-
-func getMember(r *request) *reply {
-	if u := r.pathUser(); r.members().role(u) > NoAccess {
-		return ok(r.member(u))
-	}
-	return notFound("")
-}
+func maintain(p *Project, u *User) bool { return p.rank(u) >= Maintainer }

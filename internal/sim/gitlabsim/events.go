@@ -36,10 +36,9 @@ func (p *Project) event() object {
 }
 
 func (p *Project) commitEvent(c *commit) object {
-	author := cmp.Or(c.author, &User{})
 	return object{
 		"id": c.sha, "message": c.message, "title": c.title(), "timestamp": c.time.UTC().Format("2006-01-02T15:04:05-07:00"),
-		"url": p.commitURL(c), "author": object{"name": author.Name, "email": author.Email},
+		"url": p.commitURL(c), "author": object{"name": c.name, "email": c.email},
 	}
 }
 
@@ -64,7 +63,7 @@ func (pl *Pipeline) event() object {
 	if m := pl.mergeRequest; m != nil {
 		o["merge_request"] = object{
 			"id": m.ID, "iid": m.IID, "title": m.title, "state": m.state, "url": m.URL(), "detailed_merge_status": m.mergeStatus(),
-			"source_branch": m.SourceBranch, "source_project_id": p.ID, "target_branch": m.target, "target_project_id": p.ID,
+			"source_branch": m.SourceBranch, "source_project_id": m.Source.ID, "target_branch": m.target, "target_project_id": m.Project.ID,
 		}
 	}
 	if trigger := pl.upstream; trigger != nil {
@@ -138,8 +137,8 @@ func (m *MergeRequest) event() object {
 	p := m.Project
 	o := object{
 		"id": m.ID, "iid": m.IID, "title": m.title, "description": m.description, "state": m.state, "state_id": stateID(m.state),
-		"source_branch": m.SourceBranch, "target_branch": m.target, "source_project_id": p.ID, "target_project_id": p.ID,
-		"source": p.event(), "target": p.event(), "url": m.URL(), "last_commit": p.commitEvent(m.head()),
+		"source_branch": m.SourceBranch, "target_branch": m.target, "source_project_id": m.Source.ID, "target_project_id": p.ID,
+		"source": m.Source.event(), "target": p.event(), "url": m.URL(), "last_commit": p.commitEvent(m.head()),
 		"author_id": m.Author.ID, "assignee_ids": userIDs(m.assignees), "reviewer_ids": userIDs(m.reviewers),
 		"draft": m.draft(), "work_in_progress": m.draft(), "labels": labelsEvent(m.labels),
 		"created_at": oldStamp(m.created), "updated_at": oldStamp(m.updated), "head_pipeline_id": nil,
@@ -175,7 +174,7 @@ func (n *note) event() object {
 	return object{
 		"id": n.id, "note": n.body, "description": n.body, "type": n.kind(), "system": n.system, "author_id": n.author.ID,
 		"noteable_type": "MergeRequest", "noteable_id": n.mr.ID, "project_id": n.mr.Project.ID, "discussion_id": n.thread.id,
-		"created_at": oldStamp(n.created), "updated_at": oldStamp(n.updated), "position": nil, "url": n.url(),
+		"created_at": oldStamp(n.created), "updated_at": oldStamp(n.updated), "position": n.thread.position.json(), "url": n.url(),
 	}
 }
 
@@ -203,6 +202,31 @@ func (a *award) event(action string) object {
 		o["note"], attributes["awarded_on_url"] = a.note.event(), a.note.url()
 	}
 	return o
+}
+
+func shaOf(c *commit) string {
+	if c == nil {
+		return noSHA
+	}
+	return c.sha
+}
+
+func (p *Project) pushEvent(branch string, by *User, before, tip *commit) object {
+	const listed = 20
+	var commits []*commit
+	var checkout string
+	if tip != nil {
+		commits, checkout = []*commit{tip}, tip.sha
+	}
+	if known := cmp.Or(before, p.repo.branches[p.settings.DefaultBranch]); tip != nil && tip.inGit() && known != nil && known != tip {
+		commits = p.repo.log(known.sha + ".." + tip.sha)
+	}
+	return object{
+		"object_kind": "push", "event_name": "push", "ref": "refs/heads/" + branch,
+		"before": shaOf(before), "after": shaOf(tip), "checkout_sha": orNull(checkout),
+		"user_id": by.ID, "user_name": by.Name, "user_username": by.Username, "project_id": p.ID, "project": p.event(),
+		"commits": each(reversed(commits[:min(len(commits), listed)]), p.commitEvent), "total_commits_count": len(commits),
+	}
 }
 
 func (p *Project) tagEvent(t *tag, by *User) object {

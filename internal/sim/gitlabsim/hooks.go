@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -22,6 +23,7 @@ type Event string
 
 // The events that the simulator sends.
 const (
+	PushEvents         Event = "Push Hook"
 	PipelineEvents     Event = "Pipeline Hook"
 	JobEvents          Event = "Job Hook"
 	MergeRequestEvents Event = "Merge Request Hook"
@@ -40,13 +42,16 @@ const hookTimeout = 10 * time.Second
 // To lose, repeat or reorder events, Hold them, Take them, and Send those you
 // want as often and in the order that you want.
 type Hook struct {
-	s           *Server
-	url, secret string
-	events      []Event
-	signingKey  []byte
-	holding     bool
-	held, all   []*Delivery
-	queue       sequence
+	s                 *Server
+	id                int64
+	url, secret       string
+	name, description string
+	verifyTLS         bool
+	events            []Event
+	signingKey        []byte
+	holding           bool
+	held, all         []*Delivery
+	queue             sequence
 }
 
 // Delivery is one event for one hook.
@@ -63,11 +68,24 @@ type Delivery struct {
 // AddHook sends the given events, or with none all of them, to a loopback URL.
 func (p *Project) AddHook(address, secret string, events ...Event) *Hook {
 	defer p.s.lock()()
-	host := must(url.Parse(address)).Hostname()
-	require(host == "localhost" || net.ParseIP(host).IsLoopback(), "webhooks go to loopback only, not to %q", address)
-	h := &Hook{s: p.s, url: address, secret: secret, events: slices.Clone(events)}
+	require(isLoopback(address), "webhooks go to loopback only, not to %q", address)
+	h := &Hook{s: p.s, id: next(&p.s.lastID.other), url: address, secret: secret, events: slices.Clone(events), verifyTLS: true}
+	if len(events) == 0 {
+		h.events = slices.Collect(maps.Values(eventSwitches))
+	}
 	p.hooks = append(p.hooks, h)
 	return h
+}
+
+// Hooks lists the project's webhooks, those made through the API too.
+func (p *Project) Hooks() []*Hook {
+	defer p.s.lock()()
+	return slices.Clone(p.hooks)
+}
+
+func isLoopback(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
 }
 
 // Sign signs deliveries from now on, and returns the signing token.
@@ -114,7 +132,7 @@ func (h *Hook) enqueue(d *Delivery) { h.queue.add(h.s, func() { d.Send() }) }
 // fire builds a payload only if some hook wants it.
 func (p *Project) fire(event Event, payload func() object) {
 	for _, h := range p.hooks {
-		if len(h.events) > 0 && !slices.Contains(h.events, event) {
+		if !slices.Contains(h.events, event) {
 			continue
 		}
 		d := &Delivery{Event: event, Key: uuid.NewString(), Body: must(json.Marshal(payload())), hook: h, eventUUID: uuid.NewString()}
@@ -134,9 +152,12 @@ func (d *Delivery) Send() int {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	status := 0
-	if response, err := client.Do(d.request()); err == nil {
-		status = response.StatusCode
-		response.Body.Close()
+	// The API takes any address, but nothing leaves the machine.
+	if request := d.request(); isLoopback(request.URL.String()) {
+		if response, err := client.Do(request); err == nil {
+			status = response.StatusCode
+			response.Body.Close()
+		}
 	}
 	defer d.hook.s.lock()()
 	d.status = status

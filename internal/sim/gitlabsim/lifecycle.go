@@ -55,7 +55,7 @@ func (m *MergeRequest) edit(by *User, change func(*attributes)) {
 		action = map[string]string{Opened: "reopen", Closed: "close", Merged: "merge"}[m.state]
 		m.ended, m.endedBy = m.updated, by
 	}
-	if tip := m.Project.repo.branches[m.SourceBranch]; action == "reopen" && tip != nil && tip != m.head() {
+	if tip := m.Source.repo.branches[m.SourceBranch]; action == "reopen" && tip != nil && tip != m.head() {
 		m.addVersion(tip)
 	}
 	m.announce(by, action, changes, nil)
@@ -135,20 +135,21 @@ func (m *MergeRequest) SetConflicts(conflicts bool) {
 // Push adds a commit to the source branch and returns its SHA. Approvals stay,
 // as in the Community Edition. Without git content, pass no files.
 func (m *MergeRequest) Push(by *User, message string, files Files) string {
-	p := m.Project
+	p := m.Source
 	defer p.s.lock()()
 	if m.head().inGit() {
 		return p.commit(m.SourceBranch, by, message, files).sha
 	}
 	require(len(files) == 0, "!%d has no git content: commit to its branch before opening it", m.IID)
 	c := &commit{sha: madeUpSHA(m.head().sha), message: message, parents: []string{m.head().sha}, time: p.s.Now()}
-	p.pushed(m.SourceBranch, by, c)
+	p.pushed(m.SourceBranch, by, m.head(), c)
 	return c.sha
 }
 
 func (m *MergeRequest) push(by *User, tip *commit) {
 	old := m.current()
 	m.addVersion(tip)
+	m.carryThreads(by, old)
 	added := filter(reversed(m.current().commits), func(c *commit) bool { return !slices.Contains(old.commits, c) })
 	count := fmt.Sprint(len(added), " commits")
 	if len(added) == 1 {
@@ -160,7 +161,8 @@ func (m *MergeRequest) push(by *User, tip *commit) {
 	m.announce(by, "update", nil, object{"oldrev": old.head.sha})
 }
 
-// Merge merges with a merge commit and returns its SHA. The source branch stays.
+// Merge merges with a merge commit and returns its SHA. The source branch stays,
+// unless the API was asked to remove it.
 func (m *MergeRequest) Merge(by *User) string {
 	defer m.Project.s.lock()()
 	status := m.mergeStatus()
@@ -180,9 +182,12 @@ func (m *MergeRequest) merge(by *User) {
 			message: fmt.Sprintf("Merge branch '%s' into '%s'\n\n%s\n\nSee merge request %s!%d", m.SourceBranch, m.target, m.title, p.Path, m.IID),
 		}, tree, nil)
 		m.mergeCommit = c.sha
-		p.pushed(m.target, by, c)
+		p.pushed(m.target, by, target, c)
 	}
 	m.edit(by, func(a *attributes) { a.state = Merged })
+	if m.removeSource {
+		m.Source.moveBranch(m.SourceBranch, by, nil)
+	}
 }
 
 // editableBy says whether a user may change the merge request.

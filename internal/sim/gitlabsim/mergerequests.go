@@ -20,35 +20,41 @@ const (
 // Proposal describes a merge request for [Project.OpenMergeRequest]. If its
 // source branch is not in the repository it has no git content, and is cheap.
 type Proposal struct {
-	Title        string // default the source branch; "Draft: " in front makes a draft
-	Description  string
-	SourceBranch string // default "change-IID"
-	TargetBranch string // default the project's default branch
-	Reviewers    []*User
-	Assignees    []*User
-	Labels       []string
-	ChangedFiles int  // the changes_count of one without git content; default 1
-	Preparing    bool // has no diff until [MergeRequest.Prepare]
+	Title              string // default the source branch; "Draft: " in front makes a draft
+	Description        string
+	SourceBranch       string // default "change-IID"
+	TargetBranch       string // default the project's default branch
+	Reviewers          []*User
+	Assignees          []*User
+	Labels             []string
+	From               *Project // the fork that holds the source branch; default the project itself
+	AllowCollaboration bool     // the target's Developers may push to that branch, unless either project is private
+	ChangedFiles       int      // the changes_count of one without git content; default 1
+	Preparing          bool     // has no diff until [MergeRequest.Prepare]
 }
 
 // MergeRequest is a merge request. [MergeRequest.View] shows its present state.
 type MergeRequest struct {
 	ID, IID      int64
 	Project      *Project
+	Source       *Project // of the source branch: Project, or a fork of it
 	Author       *User
 	SourceBranch string
 
 	attributes
-	versions     []*version // oldest first
-	headPipeline *Pipeline
-	changedFiles int
-	conflicts    map[[2]*commit]bool // by source and target tip
-	forceClash   bool
-	approvals    []approval
-	reviews      map[*User]*review
-	notes        []*note
-	awards       []*award
-	commands     []Command
+	versions                         []*version // oldest first
+	headPipeline                     *Pipeline
+	ownPipelines                     []*Pipeline // those on its Ref
+	allowCollaboration, removeSource bool
+	drafts                           []*draft
+	changedFiles                     int
+	conflicts                        map[[2]*commit]bool // by source and target tip
+	forceClash                       bool
+	approvals                        []approval
+	reviews                          map[*User]*review
+	notes                            []*note
+	awards                           []*award
+	commands                         []Command
 
 	created, updated, prepared, ended time.Time
 	endedBy                           *User
@@ -69,6 +75,7 @@ type version struct {
 	created           time.Time
 	commits           []*commit
 	changes           []change
+	overflow          bool // there were more changes than GitLab keeps
 }
 
 // View is a merge request at one moment.
@@ -78,8 +85,10 @@ type View struct {
 	Labels                                       []string
 	Reviewers, Assignees, Approvers              []*User
 	Notes                                        []Note
-	Commands                                     []Command // every quick action that was recognised
-	Mentions                                     []string  // in the description and the notes, without "@"
+	Drafts                                       int               // draft notes that nobody has published
+	ReviewStates                                 map[string]string // by the reviewer's username
+	Commands                                     []Command         // every quick action that was recognised
+	Mentions                                     []string          // in the description and the notes, without "@"
 	UpdatedAt                                    time.Time
 }
 
@@ -95,29 +104,41 @@ func (p *Project) open(author *User, proposal Proposal) *MergeRequest {
 	iid, now := int64(len(p.mergeRequests)+1), p.s.Now()
 	source := cmp.Or(proposal.SourceBranch, fmt.Sprint("change-", iid))
 	target := cmp.Or(proposal.TargetBranch, p.settings.DefaultBranch)
-	require(p.openBetween(source, target) == nil, "a merge request from %s to %s is open already", source, target)
+	from := cmp.Or(proposal.From, p)
+	require(from.network() == p.network(), "%s is not a fork of %s", from.Path, p.Path)
+	require(p.openBetween(from, source, target) == nil, "a merge request from %s to %s is open already", source, target)
 	description, commands := extractCommands(proposal.Description)
 	m := &MergeRequest{
-		ID: next(&p.s.lastID.mergeRequest), IID: iid, Project: p, Author: author, SourceBranch: source,
+		ID: next(&p.s.lastID.mergeRequest), IID: iid, Project: p, Source: from, Author: author, SourceBranch: source,
 		attributes: attributes{
 			title: cmp.Or(proposal.Title, source), description: description, target: target, state: Opened,
 			labels: labelSet(proposal.Labels), reviewers: slices.Clone(proposal.Reviewers), assignees: slices.Clone(proposal.Assignees),
 		},
-		changedFiles: cmp.Or(proposal.ChangedFiles, 1), created: now, updated: now,
+		changedFiles: cmp.Or(proposal.ChangedFiles, 1), allowCollaboration: proposal.AllowCollaboration, created: now, updated: now,
 	}
 	if !proposal.Preparing {
 		m.prepared = now
 	}
-	m.addVersion(p.knownTip(source))
+	m.addVersion(from.knownTip(source))
 	m.reassignReviews(author, nil)
-	p.mergeRequests, p.bySource[source] = append(p.mergeRequests, m), append(p.bySource[source], m)
+	p.mergeRequests, from.bySource[source] = append(p.mergeRequests, m), append(from.bySource[source], m)
 	m.announce(author, "open", nil, nil)
 	m.run(author, commands)
 	return m
 }
 
-func (p *Project) openBetween(source, target string) *MergeRequest {
-	return first(p.bySource[source], func(m *MergeRequest) bool { return m.state == Opened && m.target == target })
+func (p *Project) openBetween(from *Project, source, target string) *MergeRequest {
+	return first(from.bySource[source], func(m *MergeRequest) bool { return m.state == Opened && m.Project == p && m.target == target })
+}
+
+func (m *MergeRequest) collaborative() bool {
+	return m.allowCollaboration && m.Source.settings.Visibility != Private && m.Project.settings.Visibility != Private
+}
+
+// MergeRequests lists the project's merge requests in every state, oldest first.
+func (p *Project) MergeRequests() []*MergeRequest {
+	defer p.s.lock()()
+	return slices.Clone(p.mergeRequests)
 }
 
 func (p *Project) mergeRequest(iid int64) *MergeRequest {
@@ -152,6 +173,10 @@ func (m *MergeRequest) View() View {
 		Approvers: each(m.approvals, func(a approval) *User { return a.user }), Notes: each(m.notes, (*note).view),
 		Commands: slices.Clone(m.commands), Mentions: m.Project.s.mentions(m.description), UpdatedAt: m.updated,
 	}
+	v.Drafts, v.ReviewStates = len(m.drafts), map[string]string{}
+	for u, r := range m.reviews {
+		v.ReviewStates[u.Username] = r.state
+	}
 	for _, n := range v.Notes {
 		v.Mentions = append(v.Mentions, n.Mentions...)
 	}
@@ -184,9 +209,10 @@ func (m *MergeRequest) addVersion(head *commit) {
 	v := &version{id: next(&p.s.lastID.other), base: start, start: start, head: head, created: p.s.Now(), commits: []*commit{head}}
 	if head.inGit() {
 		require(start.inGit(), "%s has no branch %q", p.Path, m.target)
-		must(p.repo.git("update-ref", m.Ref(), head.sha))
+		p.repo.adopt(m.Ref(), &m.Source.repo, head)
 		v.base = cmp.Or(p.repo.mergeBase(start, head), start)
-		v.commits, v.changes = p.repo.log(start.sha+".."+head.sha), p.repo.diff(v.base.sha, head.sha)
+		v.commits = p.repo.log(start.sha + ".." + head.sha)
+		v.changes, v.overflow = withinLimits(p.repo.diff(v.base.sha, head.sha))
 	}
 	m.versions = append(m.versions, v)
 	m.updateHeadPipeline()
@@ -194,8 +220,7 @@ func (m *MergeRequest) addVersion(head *commit) {
 
 // pipelines are newest first, those of the merge request before those of its branch.
 func (m *MergeRequest) pipelines() []*Pipeline {
-	byRef := m.Project.pipelinesByRef
-	return reversed(filter(slices.Concat(byRef[m.SourceBranch], byRef[m.Ref()]), func(pl *Pipeline) bool {
+	return reversed(filter(slices.Concat(m.Source.pipelinesByRef[m.SourceBranch], m.ownPipelines), func(pl *Pipeline) bool {
 		return !pl.isChild() && m.contains(pl.SHA)
 	}))
 }
@@ -211,13 +236,14 @@ func (m *MergeRequest) updateHeadPipeline() {
 	m.headPipeline = cmp.Or(first(m.pipelines(), func(pl *Pipeline) bool { return pl.SHA == m.head().sha }), m.headPipeline)
 }
 
-func (m *MergeRequest) changesCount() string {
+// size is the number of changed files, as the API writes it.
+func (m *MergeRequest) size(v *version) string {
 	count := m.changedFiles
-	if m.head().inGit() {
-		count = len(m.current().changes)
+	if v.head.inGit() {
+		count = len(v.changes)
 	}
-	if count > maxDiffFiles {
-		return fmt.Sprint(maxDiffFiles, "+")
+	if v.overflow || count > maxDiffFiles {
+		return fmt.Sprint(min(count, maxDiffFiles), "+")
 	}
 	return strconv.Itoa(count)
 }

@@ -3,14 +3,9 @@ package gitlabsim
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 )
-
-const maxTitleLength = 255
 
 // basic is a merge request as lists show it: no pipeline, size or diff refs.
 func (m *MergeRequest) basic() object {
@@ -26,7 +21,7 @@ func (m *MergeRequest) basic() object {
 	}
 	reference := fmt.Sprint("!", m.IID)
 	o := object{
-		"id": m.ID, "iid": m.IID, "project_id": m.Project.ID, "source_project_id": m.Project.ID, "target_project_id": m.Project.ID,
+		"id": m.ID, "iid": m.IID, "project_id": m.Project.ID, "source_project_id": m.Source.ID, "target_project_id": m.Project.ID,
 		"title": m.title, "description": orNull(m.description), "state": m.state, "draft": m.draft(), "work_in_progress": m.draft(),
 		"source_branch": m.SourceBranch, "target_branch": m.target, "sha": m.head().sha, "web_url": m.URL(),
 		"author": m.Author.basic(), "assignee": assignee.basic(), "assignees": each(m.assignees, (*User).basic),
@@ -34,10 +29,14 @@ func (m *MergeRequest) basic() object {
 		"created_at": stamp(m.created), "updated_at": stamp(m.updated), "prepared_at": stamp(m.prepared),
 		"merged_at": nil, "merged_by": nil, "merge_user": nil, "closed_at": nil, "closed_by": nil,
 		"merge_commit_sha": orNull(m.mergeCommit), "squash_commit_sha": nil, "squash": false, "discussion_locked": nil,
-		"merge_status": mergeStatus, "detailed_merge_status": m.mergeStatus(), "has_conflicts": m.hasConflicts(),
+		"force_remove_source_branch": m.removeSource,
+		"merge_status":               mergeStatus, "detailed_merge_status": m.mergeStatus(), "has_conflicts": m.hasConflicts(),
 		"blocking_discussions_resolved": m.threadsResolved(), "upvotes": m.countAwards("thumbsup"), "downvotes": m.countAwards("thumbsdown"),
 		"user_notes_count": len(filter(m.notes, func(n *note) bool { return !n.system })),
 		"references":       object{"short": reference, "relative": reference, "full": m.Project.Path + reference},
+	}
+	if m.Source != m.Project {
+		o["allow_collaboration"], o["allow_maintainer_to_push"] = m.collaborative(), m.collaborative()
 	}
 	switch m.state {
 	case Merged:
@@ -55,7 +54,7 @@ func (m *MergeRequest) json(viewer *User) object {
 	})
 	if v := m.current(); !m.prepared.IsZero() {
 		o["diff_refs"] = object{"base_sha": v.base.sha, "start_sha": v.start.sha, "head_sha": v.head.sha}
-		if count := m.changesCount(); count != "0" {
+		if count := m.size(v); count != "0" {
 			o["changes_count"] = count
 		}
 	}
@@ -161,8 +160,7 @@ func (m *MergeRequest) preparedVersion() *version {
 }
 
 func listMergeRequestDiffs(r *request) *reply {
-	changes := r.mr.preparedVersion().changes
-	return paginate(r, changes[:min(len(changes), maxDiffFiles)], r.diffJSON(collapsePatchBytes))
+	return paginate(r, r.mr.preparedVersion().changes, r.diffJSON(collapsePatchBytes))
 }
 
 func listMergeRequestCommits(r *request) *reply {
@@ -172,12 +170,12 @@ func listMergeRequestCommits(r *request) *reply {
 func listVersions(r *request) *reply {
 	m := r.mr
 	return paginate(r, filter(reversed(m.versions), func(*version) bool { return !m.prepared.IsZero() }), func(v *version) object {
-		size := len(v.changes)
-		if !v.head.inGit() {
-			size = m.changedFiles
+		state := "collected"
+		if v.overflow {
+			state = "overflow"
 		}
 		return object{
-			"id": v.id, "merge_request_id": m.ID, "created_at": stamp(v.created), "state": "collected", "real_size": fmt.Sprint(size),
+			"id": v.id, "merge_request_id": m.ID, "created_at": stamp(v.created), "state": state, "real_size": m.size(v),
 			"head_commit_sha": v.head.sha, "base_commit_sha": v.base.sha, "start_commit_sha": v.start.sha,
 		}
 	})
@@ -185,102 +183,4 @@ func listVersions(r *request) *reply {
 
 func listMergeRequestPipelines(r *request) *reply {
 	return paginate(r, r.mr.pipelines(), (*Pipeline).basic)
-}
-
-func mergeRequestFields() rules {
-	return rules{"title": text, "description": text, "target_branch": text, "labels": text, "reviewer_ids": number, "assignee_ids": number, "assignee_id": number}
-}
-
-func splitLabels(lists ...string) []string {
-	return labelSet(strings.Split(strings.Join(lists, ","), ","))
-}
-
-// people reads user ids. GitLab silently drops those who cannot see the merge request.
-func (r *request) people(names ...string) []*User {
-	var users []*User
-	for _, name := range names {
-		users = append(users, each(r.params[name], r.s.users.find)...)
-	}
-	return r.s.seated(filter(users, func(u *User) bool { return u != nil && readCode(r.project, u) }))
-}
-
-func (r *request) checkFields() *reply {
-	invalid := func(field, problem string) *reply {
-		return answer(http.StatusBadRequest, object{"message": object{field: []string{problem}}})
-	}
-	switch title, target := r.text("title"), r.text("target_branch"); {
-	case r.params.Has("title") && strings.TrimSpace(title) == "":
-		return invalid("title", "can't be blank")
-	case utf8.RuneCountInString(title) > maxTitleLength:
-		return invalid("title", "is too long (maximum is 255 characters)")
-	case len(r.text("description")) > maxNoteBytes:
-		return invalid("description", "is too long")
-	case r.params.Has("target_branch") && r.project.repo.branches[target] == nil:
-		return invalid("target_branch", "does not exist")
-	case r.params.Has("source_branch") && r.project.repo.branches[r.text("source_branch")] == nil:
-		return invalid("source_branch", "does not exist")
-	}
-	return nil
-}
-
-func createMergeRequest(r *request) *reply {
-	if refusal := r.checkFields(); refusal != nil {
-		return refusal
-	}
-	source, target := r.text("source_branch"), r.text("target_branch")
-	if source == target {
-		return answer(http.StatusBadRequest, object{"message": []string{"You can't use same project/branch for source and target"}})
-	}
-	if other := r.project.openBetween(source, target); other != nil {
-		return answer(http.StatusConflict, object{"message": []string{fmt.Sprint("Another open merge request already exists for this source branch: !", other.IID)}})
-	}
-	m := r.project.open(r.user, Proposal{
-		Title: r.text("title"), Description: r.text("description"), SourceBranch: source, TargetBranch: target,
-		Labels: splitLabels(r.params["labels"]...), Reviewers: r.people("reviewer_ids"), Assignees: r.people("assignee_ids", "assignee_id"),
-		Preparing: true,
-	})
-	// The diff is made in the background: this answer lacks it, the next has it.
-	defer func() { m.prepared = r.s.Now() }()
-	return created(m.json(r.user))
-}
-
-func updateMergeRequest(r *request) *reply {
-	m := r.mr
-	if !m.editableBy(r.user) {
-		return forbidden()
-	}
-	if len(r.params) == 0 {
-		return badParams("at least one parameter must be provided")
-	}
-	if refusal := r.checkFields(); refusal != nil {
-		return refusal
-	}
-	description, commands := extractCommands(r.text("description"))
-	m.edit(r.user, func(a *attributes) {
-		a.title, a.target = cmp.Or(r.text("title"), a.title), cmp.Or(r.text("target_branch"), a.target)
-		if r.params.Has("description") {
-			a.description = description
-		}
-		switch r.text("state_event") {
-		case "close":
-			a.transition(Opened, Closed)
-		case "reopen":
-			a.transition(Closed, Opened)
-		}
-		if !develop(r.project, r.user) { // the rest is silently dropped
-			return
-		}
-		if r.params.Has("labels") {
-			a.labels = splitLabels(r.params["labels"]...)
-		}
-		a.labels = without(slices.Concat(a.labels, splitLabels(r.params["add_labels"]...)), splitLabels(r.params["remove_labels"]...))
-		if r.params.Has("reviewer_ids") {
-			a.reviewers = r.people("reviewer_ids")
-		}
-		if r.params.Has("assignee_ids") || r.params.Has("assignee_id") {
-			a.assignees = r.people("assignee_ids", "assignee_id")
-		}
-	})
-	m.run(r.user, commands)
-	return ok(m.json(r.user))
 }

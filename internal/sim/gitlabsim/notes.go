@@ -2,7 +2,6 @@ package gitlabsim
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +20,10 @@ type Note struct {
 	Body             string
 	System, Resolved bool
 	Mentions         []string // the users, groups or "all" that it notifies
+
+	// Of a thread on the diff: its file, and its line on each side that it is on.
+	Path             string
+	OldLine, NewLine int
 }
 
 type note struct {
@@ -40,10 +43,14 @@ type discussion struct {
 	resolvable bool
 	resolver   *User
 	resolved   time.Time
+	position   *position // nil unless it is on the diff
 }
 
 func (n *note) view() Note {
 	v := Note{ID: n.id, Discussion: n.thread.id, Author: n.author, Body: n.body, System: n.system, Resolved: n.thread.resolver != nil}
+	if at := n.thread.position; at != nil {
+		v.Path, v.OldLine, v.NewLine = at.newPath, at.oldLine, at.newLine
+	}
 	if !n.system {
 		v.Mentions = n.author.s.mentions(n.body)
 	}
@@ -74,7 +81,20 @@ func (m *MergeRequest) Resolve(by *User, n Note) {
 	defer m.Project.s.lock()()
 	thread := m.threadOf(n)
 	require(thread.resolvable, "note %d is not in a thread", n.ID)
-	thread.resolver, thread.resolved = by, m.Project.s.Now()
+	thread.resolve(by)
+}
+
+// Unresolve opens the thread of a note again.
+func (m *MergeRequest) Unresolve(n Note) {
+	defer m.Project.s.lock()()
+	m.threadOf(n).resolve(nil)
+}
+
+// resolve with nil reopens the thread.
+func (d *discussion) resolve(by *User) {
+	if d.resolver, d.resolved = by, (time.Time{}); by != nil {
+		d.resolved = by.s.Now()
+	}
 }
 
 func (m *MergeRequest) threadOf(view Note) *discussion {
@@ -94,6 +114,11 @@ func (m *MergeRequest) postOrPanic(author *User, body string, thread *discussion
 
 func (m *MergeRequest) note(id int64) *note {
 	return first(m.notes, func(n *note) bool { return n.id == id })
+}
+
+// opening is the first note of a discussion.
+func (m *MergeRequest) opening(discussionID string) *note {
+	return first(m.notes, func(n *note) bool { return n.thread.id == discussionID })
 }
 
 func bodyProblem(body string) string {
@@ -145,135 +170,4 @@ func (m *MergeRequest) add(n *note) *note {
 func (m *MergeRequest) threadsResolved() bool {
 	return !m.Project.settings.ThreadsMustBeResolved ||
 		!slices.ContainsFunc(m.notes, func(n *note) bool { return n.thread.resolvable && n.thread.resolver == nil })
-}
-
-func (n *note) kind() any {
-	if n.thread.resolvable {
-		return "DiscussionNote"
-	}
-	return nil
-}
-
-func (n *note) json() object {
-	o := object{
-		"id": n.id, "type": n.kind(), "body": n.body, "author": n.author.basic(), "system": n.system, "internal": false,
-		"created_at": stamp(n.created), "updated_at": stamp(n.updated), "project_id": n.mr.Project.ID,
-		"noteable_id": n.mr.ID, "noteable_iid": n.mr.IID, "noteable_type": "MergeRequest", "resolvable": n.thread.resolvable,
-	}
-	if t := n.thread; t.resolvable {
-		o.with(object{"resolved": t.resolver != nil, "resolved_by": t.resolver.basic(), "resolved_at": stamp(t.resolved)})
-	}
-	return o
-}
-
-func (m *MergeRequest) discussionJSON(d *discussion) object {
-	notes := filter(m.notes, func(n *note) bool { return n.thread == d })
-	return object{"id": d.id, "individual_note": !d.resolvable, "notes": each(notes, (*note).json)}
-}
-
-func invalidNote(problem string) *reply {
-	return badRequest(fmt.Sprintf("Note {:note=>[%q]}", problem))
-}
-
-func commandsOnly() *reply {
-	return answer(http.StatusAccepted, object{"commands_changes": object{}, "summary": []string{}})
-}
-
-func (r *request) post(thread *discussion, render func(*note) object) *reply {
-	if problem := r.mr.noteProblem(r.text("body")); problem != "" {
-		return invalidNote(problem)
-	}
-	if n := r.mr.post(r.user, r.text("body"), thread); n != nil {
-		return created(render(n))
-	}
-	return commandsOnly()
-}
-
-func listNotes(r *request) *reply {
-	return paginate(r, sorted(r, slices.Clone(r.mr.notes), map[string]func(a, b *note) int{
-		"updated_at": byTime(func(n *note) time.Time { return n.updated }),
-	}), (*note).json)
-}
-
-func getNote(r *request) *reply { return ok(r.note.json()) }
-
-func createNote(r *request) *reply { return r.post(&discussion{}, (*note).json) }
-
-func (r *request) mayEditNote() bool {
-	return !r.note.system && (r.note.author == r.user || r.project.rank(r.user) >= Maintainer)
-}
-
-// updateNote runs quick actions too. An edit that leaves nothing else deletes the note.
-func updateNote(r *request) *reply {
-	if !r.mayEditNote() {
-		return forbidden()
-	}
-	if problem := bodyProblem(r.text("body")); problem != "" {
-		return invalidNote(problem)
-	}
-	n := r.note
-	body, commands := extractCommands(r.text("body"))
-	defer r.mr.run(r.user, commands)
-	if body == "" {
-		r.mr.notes = without(r.mr.notes, []*note{n})
-		return commandsOnly()
-	}
-	if body != n.body {
-		n.body, n.updated = body, r.s.Now()
-		r.mr.touch()
-		n.announce(r.user, "update")
-	}
-	return ok(n.json())
-}
-
-func deleteNote(r *request) *reply {
-	if !r.mayEditNote() {
-		return forbidden()
-	}
-	r.mr.notes = without(r.mr.notes, []*note{r.note})
-	return noContent()
-}
-
-func listDiscussions(r *request) *reply {
-	seen := map[*discussion]bool{}
-	threads := filter(each(r.mr.notes, func(n *note) *discussion { return n.thread }), func(d *discussion) bool {
-		defer func() { seen[d] = true }()
-		return !seen[d]
-	})
-	return paginate(r, threads, r.mr.discussionJSON)
-}
-
-func createDiscussion(r *request) *reply {
-	return r.post(&discussion{resolvable: true}, func(n *note) object { return r.mr.discussionJSON(n.thread) })
-}
-
-// inDiscussion hands a handler the first note of the discussion in the path.
-func inDiscussion(handle func(*request, *note) *reply) func(*request) *reply {
-	return func(r *request) *reply {
-		if opening := first(r.mr.notes, func(n *note) bool { return n.thread.id == r.PathValue("discussion") }); opening != nil {
-			return handle(r, opening)
-		}
-		return notFound("Discussion")
-	}
-}
-
-func getDiscussion(r *request, opening *note) *reply { return ok(r.mr.discussionJSON(opening.thread)) }
-
-func replyToDiscussion(r *request, opening *note) *reply {
-	if opening.system {
-		return badRequest("Replies to system notes are not allowed.")
-	}
-	return r.post(opening.thread, (*note).json)
-}
-
-func resolveDiscussion(r *request, opening *note) *reply {
-	thread := opening.thread
-	if !thread.resolvable || !develop(r.project, r.user) && r.user != r.mr.Author {
-		return forbidden()
-	}
-	thread.resolver, thread.resolved = nil, time.Time{}
-	if r.flag("resolved") {
-		thread.resolver, thread.resolved = r.user, r.s.Now()
-	}
-	return getDiscussion(r, opening)
 }

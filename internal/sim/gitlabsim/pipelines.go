@@ -96,12 +96,15 @@ func (p *Project) addPipeline(ref string, options ...PipelineOption) *Pipeline {
 		commit: p.tip(ref), source: "push", isTag: p.tag(ref) != nil, mergeRequest: p.mergeRequestAt(ref),
 		created: now, updated: now,
 	}
-	proposals := p.bySource[ref]
 	if pl.mergeRequest != nil {
-		pl.source, proposals = "merge_request_event", []*MergeRequest{pl.mergeRequest}
+		pl.source = "merge_request_event"
 	}
 	for _, option := range options {
 		option(pl)
+	}
+	proposals := p.bySource[ref]
+	if m := pl.mergeRequest; m != nil {
+		m.ownPipelines, proposals = append(m.ownPipelines, pl), []*MergeRequest{m}
 	}
 	pl.SHA, pl.user = pl.commit.sha, cmp.Or(pl.user, pl.commit.author)
 	p.pipelines, p.pipelinesByRef[ref] = append(p.pipelines, pl), append(p.pipelinesByRef[ref], pl)

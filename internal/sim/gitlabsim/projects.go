@@ -16,11 +16,15 @@ type Settings struct {
 	Archived      bool
 	PublicJobs    bool   // at first true: whoever sees the project sees its logs
 	BuildsAccess  string // "enabled" (at first), "private" (members only) or "disabled"
-	// Protected gives the lowest role that may merge into a branch and retry
-	// its jobs. At first "main" takes a Maintainer.
+	// Protected gives the lowest role that may push or merge to a branch and run
+	// its jobs. A name may hold *. At first "main" takes a Maintainer.
 	Protected             map[string]Role
 	PipelineMustSucceed   bool
 	ThreadsMustBeResolved bool
+	// RunsPipelines makes pushes, tags and merge requests start the pipelines that
+	// .gitlab-ci.yml asks for. They run in the background, as under [Project.RunPipeline].
+	RunsPipelines bool
+	Variables     map[string]string // the project's CI/CD variables
 }
 
 // Project is a project, with its repository, pipelines and merge requests.
@@ -30,6 +34,7 @@ type Project struct {
 
 	s                     *Server
 	group                 *group
+	forkOf                *Project
 	members               members
 	settings              Settings
 	created, lastActivity time.Time
@@ -40,7 +45,7 @@ type Project struct {
 	pipelinesByRef map[string][]*Pipeline
 	jobs           []*Build // without trigger jobs
 	mergeRequests  []*MergeRequest
-	bySource       map[string][]*MergeRequest
+	bySource       map[string][]*MergeRequest // from its branches, into whichever project
 	tags           []*tag
 	releases       []*Release
 	environments   []*environment
@@ -58,12 +63,15 @@ type group struct {
 // AddProject creates an empty project, and the groups in its path.
 func (s *Server) AddProject(fullPath string, visibility Visibility) *Project {
 	defer s.lock()()
+	return s.addProject(fullPath, visibility)
+}
+
+func (s *Server) addProject(fullPath string, visibility Visibility) *Project {
 	require(strings.Contains(fullPath, "/"), "project %q needs a group in its path", fullPath)
 	require(s.groups.find(fullPath) == nil, "%q is a group: add a project before granting roles in it", fullPath)
 	parent := s.ensureGroup(path.Dir(fullPath))
 	p := &Project{
-		ID: next(&s.lastID.project), Path: fullPath, s: s, group: parent,
-		members: members{map[*User]Role{}, &parent.members},
+		ID: next(&s.lastID.project), Path: fullPath, s: s, members: members{roles: map[*User]Role{}},
 		settings: Settings{
 			Visibility: visibility, DefaultBranch: "main", PublicJobs: true, BuildsAccess: "enabled",
 			Protected: map[string]Role{"main": Maintainer},
@@ -73,10 +81,52 @@ func (s *Server) AddProject(fullPath string, visibility Visibility) *Project {
 		pipelinesByRef: map[string][]*Pipeline{}, bySource: map[string][]*MergeRequest{},
 	}
 	s.projects.add(p.ID, fullPath, p)
+	p.join(parent)
+	return p
+}
+
+func (p *Project) join(parent *group) {
+	p.group, p.members.parent = parent, &parent.members
 	for g := parent; g != nil; g = g.parent {
 		g.projects = append(g.projects, p)
 	}
-	return p
+}
+
+// Fork copies the project and its branches to a path, with the user as its Owner.
+func (p *Project) Fork(fullPath string, owner *User) *Project {
+	defer p.s.lock()()
+	fork := p.s.addProject(fullPath, p.settings.Visibility)
+	fork.forkOf, fork.members.roles[owner], fork.settings.DefaultBranch = p, Owner, p.settings.DefaultBranch
+	fork.settings.RunsPipelines = p.settings.RunsPipelines
+	for name, tip := range p.repo.branches {
+		fork.repo.create(p.settings.DefaultBranch)
+		fork.repo.adopt("refs/heads/"+name, &p.repo, tip)
+		fork.repo.branches[name] = tip
+	}
+	return fork
+}
+
+// network is the project from which this one descends by forking, or itself.
+func (p *Project) network() *Project {
+	if p.forkOf == nil {
+		return p
+	}
+	return p.forkOf.network()
+}
+
+// Rename moves the project to another path. At the old one git keeps working, a
+// GET of the API redirects and other methods are refused. It changes Path, and
+// with it every URL, so the caller must not read those at the same time.
+func (p *Project) Rename(fullPath string) {
+	defer p.s.lock()()
+	require(strings.Contains(fullPath, "/") && p.s.projects.find(fullPath) == nil, "cannot move %s to %q", p.Path, fullPath)
+	for g := p.group; g != nil; g = g.parent {
+		g.projects = without(g.projects, []*Project{p})
+	}
+	delete(p.s.projects.byKey, strings.ToLower(p.Path))
+	p.s.formerPaths[strings.ToLower(p.Path)], p.s.projects.byKey[strings.ToLower(fullPath)] = p, p
+	p.Path = fullPath
+	p.join(p.s.ensureGroup(path.Dir(fullPath)))
 }
 
 func (s *Server) ensureGroup(fullPath string) *group {
@@ -97,7 +147,7 @@ func (s *Server) ensureGroup(fullPath string) *group {
 func (p *Project) Configure(change func(*Settings)) {
 	defer p.s.lock()()
 	change(&p.settings)
-	p.settings.Protected = maps.Clone(p.settings.Protected)
+	p.settings.Protected, p.settings.Variables = maps.Clone(p.settings.Protected), maps.Clone(p.settings.Variables)
 }
 
 // URL is the project's web page.
@@ -113,86 +163,4 @@ func (p *Project) recordActivity() {
 
 func (g *group) visibleTo(u *User) bool {
 	return u.Admin || g.members.role(u) >= Guest || slices.ContainsFunc(g.projects, func(p *Project) bool { return seeProject(p, u) })
-}
-
-func (g *group) json(s *Server) object {
-	o := object{
-		"id": g.id, "name": path.Base(g.path), "path": path.Base(g.path), "full_path": g.path,
-		"parent_id": nil, "avatar_url": nil, "web_url": s.URL + "/groups/" + g.path,
-	}
-	if g.parent != nil {
-		o["parent_id"] = g.parent.id
-	}
-	return o
-}
-
-func (p *Project) simple() object {
-	return object{
-		"id": p.ID, "name": path.Base(p.Path), "path": path.Base(p.Path), "path_with_namespace": p.Path,
-		"name_with_namespace": strings.ReplaceAll(p.Path, "/", " / "), "description": orNull(p.settings.Description),
-		"default_branch": p.settings.DefaultBranch, "web_url": p.URL(), "http_url_to_repo": p.URL() + ".git",
-		"created_at": stamp(p.created), "last_activity_at": stamp(p.lastActivity), "topics": []string{},
-		"namespace": p.group.json(p.s).with(object{"kind": "group"}),
-	}
-}
-
-func (p *Project) json(viewer *User) object {
-	access := func(role Role) object {
-		if role == NoAccess {
-			return nil
-		}
-		return object{"access_level": role, "notification_level": 3}
-	}
-	set := p.settings
-	o := p.simple().with(object{
-		"visibility": set.Visibility, "archived": set.Archived, "empty_repo": len(p.repo.branches) == 0,
-		"public_jobs": set.PublicJobs, "builds_access_level": set.BuildsAccess, "jobs_enabled": useBuilds(p, viewer),
-		"repository_access_level": "enabled", "merge_requests_access_level": "enabled", "merge_method": "merge",
-		"only_allow_merge_if_pipeline_succeeds":            set.PipelineMustSucceed,
-		"only_allow_merge_if_all_discussions_are_resolved": set.ThreadsMustBeResolved,
-		"permissions": object{"project_access": access(p.members.roles[viewer]), "group_access": access(p.group.members.role(viewer))},
-	})
-	if !readCode(p, viewer) {
-		delete(o, "default_branch")
-	}
-	return o
-}
-
-func getGroup(r *request) *reply { return ok(r.group.json(r.s)) }
-
-func getProject(r *request) *reply { return ok(r.project.json(r.user)) }
-
-func projectFilters() rules {
-	return rules{
-		"archived": boolean, "simple": boolean, "search": text, "min_access_level": number,
-		"last_activity_after": timestamp, "last_activity_before": timestamp,
-		"order_by": oneOf("id", "path", "created_at", "last_activity_at"), "sort": direction,
-	}
-}
-
-func listProjects(r *request) *reply {
-	return r.projectPage(filter(r.s.projects.all, func(p *Project) bool {
-		return !r.flag("membership") || p.members.role(r.user) > NoAccess
-	}))
-}
-
-func listGroupProjects(r *request) *reply {
-	nested := r.flag("include_subgroups")
-	return r.projectPage(filter(r.group.projects, func(p *Project) bool { return nested || p.group == r.group }))
-}
-
-func (r *request) projectPage(projects []*Project) *reply {
-	active, lowest, search := r.period("last_activity"), Role(r.number("min_access_level")), r.text("search")
-	projects = filter(projects, func(p *Project) bool {
-		return seeProject(p, r.user) && active(p.lastActivity) && r.admitsFlag("archived", p.settings.Archived) &&
-			p.members.role(r.user) >= lowest && containsFold(path.Base(p.Path), search)
-	})
-	projects = sorted(r, projects, map[string]func(a, b *Project) int{
-		"path":             func(a, b *Project) int { return strings.Compare(path.Base(a.Path), path.Base(b.Path)) },
-		"last_activity_at": byTime(func(p *Project) time.Time { return p.lastActivity }),
-	})
-	if r.flag("simple") {
-		return paginate(r, projects, (*Project).simple)
-	}
-	return paginate(r, projects, func(p *Project) object { return p.json(r.user) })
 }

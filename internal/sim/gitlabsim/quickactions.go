@@ -76,6 +76,7 @@ func (m *MergeRequest) runAsDeveloper(c Command) {
 			m.merge(by)
 		}
 	case "submit_review":
+		m.publishDrafts(by)
 		switch c.Argument {
 		case "approve":
 			m.approve(by)

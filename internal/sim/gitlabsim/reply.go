@@ -65,6 +65,12 @@ func content(kind, body string) *reply {
 	return &reply{http.StatusOK, http.Header{"Content-Type": {kind}}, body}
 }
 
+func plain(status int, text string) *reply {
+	a := content("text/plain", text)
+	a.status = status
+	return a
+}
+
 func answer[T object | []object](status int, body T) *reply {
 	a := content("application/json", string(must(json.Marshal(body))))
 	a.status = status

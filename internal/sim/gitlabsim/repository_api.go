@@ -2,53 +2,21 @@ package gitlabsim
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
 	"path"
 	"slices"
 	"strings"
 )
 
-const (
-	maxPatchBytes      = 200 << 10
-	collapsePatchBytes = maxPatchBytes / 10
-	maxDiffFiles       = 1000
-)
-
 func (p *Project) commitURL(c *commit) string { return p.URL() + "/-/commit/" + c.sha }
 
 func (p *Project) commitJSON(c *commit) object {
-	author := cmp.Or(c.author, &User{})
 	when := c.time.UTC().Format("2006-01-02T15:04:05.000-07:00")
 	return object{
 		"id": c.sha, "short_id": c.sha[:8], "title": c.title(), "message": c.message, "parent_ids": c.parents,
-		"author_name": author.Name, "author_email": author.Email, "authored_date": when, "created_at": when,
-		"committer_name": author.Name, "committer_email": author.Email, "committed_date": when,
+		"author_name": c.name, "author_email": c.email, "authored_date": when, "created_at": when,
+		"committer_name": c.name, "committer_email": c.email, "committed_date": when,
 		"trailers": object{}, "web_url": p.commitURL(c),
-	}
-}
-
-// diffJSON renders a change; above limit bytes its text is left out.
-func (r *request) diffJSON(limit int) func(change) object {
-	start := "\n@@ "
-	if r.flag("unidiff") {
-		start = "\n--- "
-	}
-	return func(c change) object {
-		var diff string
-		if i := max(strings.Index(c.patch, start), strings.Index(c.patch, "\nBinary files ")); i >= 0 {
-			diff = c.patch[i+1:]
-		}
-		size := len(diff)
-		if size > limit {
-			diff = ""
-		}
-		mode := strings.NewReplacer("000000", "0").Replace
-		return object{
-			"old_path": c.oldPath, "new_path": c.newPath, "a_mode": mode(c.oldMode), "b_mode": mode(c.newMode), "diff": diff,
-			"new_file": c.kind == 'A', "renamed_file": c.kind == 'R', "deleted_file": c.kind == 'D', "generated_file": false,
-			"collapsed": size > limit && size <= maxPatchBytes, "too_large": size > maxPatchBytes,
-		}
 	}
 }
 
@@ -100,32 +68,6 @@ func listTree(r *request) *reply {
 		}
 	}
 	return paginate(r, append(folders, files...), func(o object) object { return o })
-}
-
-func (r *request) branchJSON(name string) object {
-	p := r.project
-	lowest, protected := p.settings.Protected[name]
-	return object{
-		"name": name, "commit": p.commitJSON(p.repo.branches[name]), "default": name == p.settings.DefaultBranch,
-		"protected": protected, "developers_can_merge": lowest == Developer, "developers_can_push": lowest == Developer,
-		"can_push": p.updateBranch(r.user, name), "web_url": p.URL() + "/-/tree/" + name,
-	}
-}
-
-// searched applies the search for branches and tags, which knows ^ and $.
-func (r *request) searched(name string) bool {
-	return containsFold("^"+name+"$", r.text("search"))
-}
-
-func listBranches(r *request) *reply {
-	return paginate(r, filter(slices.Sorted(maps.Keys(r.project.repo.branches)), r.searched), r.branchJSON)
-}
-
-func getBranch(r *request) *reply {
-	if r.project.repo.branches[r.PathValue("name")] == nil {
-		return notFound("Branch")
-	}
-	return ok(r.branchJSON(r.PathValue("name")))
 }
 
 func listCommits(r *request) *reply {

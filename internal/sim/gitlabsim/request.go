@@ -27,7 +27,7 @@ type request struct {
 	note     *note
 }
 
-// readParams gathers the query, a form and a flat JSON body.
+// readParams gathers the query, a form and a JSON body.
 func readParams(r *http.Request) (url.Values, error) {
 	if err := r.ParseForm(); err != nil {
 		return nil, err
@@ -46,15 +46,24 @@ func readParams(r *http.Request) (url.Values, error) {
 		return nil, err
 	}
 	for name, value := range body {
-		switch value := value.(type) {
-		case nil:
-		case []any:
-			params[name] = each(value, func(item any) string { return fmt.Sprint(item) })
-		default:
-			params.Set(name, fmt.Sprint(value))
-		}
+		flatten(params, name, value)
 	}
 	return params, nil
+}
+
+// flatten names what is nested as a form would: "position[new_line]".
+func flatten(params url.Values, name string, value any) {
+	switch value := value.(type) {
+	case nil:
+	case []any:
+		params[name] = each(value, func(item any) string { return fmt.Sprint(item) })
+	case map[string]any:
+		for key, inner := range value {
+			flatten(params, name+"["+key+"]", inner)
+		}
+	default:
+		params.Set(name, fmt.Sprint(value))
+	}
 }
 
 // rules name the parameters of an endpoint.
@@ -84,6 +93,11 @@ func parses[T any](parse func(string) (T, error)) func(string) bool {
 
 func oneOf(values ...string) rule {
 	return rule{valid: func(v string) bool { return slices.Contains(values, v) }, complaint: "does not have a valid value"}
+}
+
+func (r rule) needed() rule {
+	r.required = true
+	return r
 }
 
 func (rs rules) with(more rules) rules {
@@ -174,40 +188,4 @@ func sorted[T any](r *request, items []T, orders map[string]func(a, b T) int) []
 
 func byTime[T any](key func(T) time.Time) func(a, b T) int {
 	return func(a, b T) int { return key(a).Compare(key(b)) }
-}
-
-func filter[T any](items []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-func first[T any](items []*T, match func(*T) bool) *T {
-	if i := slices.IndexFunc(items, match); i >= 0 {
-		return items[i]
-	}
-	return nil
-}
-
-// each maps a slice. The result is never nil, so it is written as [].
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
-func reversed[T any](items []T) []T {
-	items = slices.Clone(items)
-	slices.Reverse(items)
-	return items
-}
-
-func containsFold(s, part string) bool {
-	return strings.Contains(strings.ToLower(s), strings.ToLower(part))
 }

@@ -51,10 +51,6 @@ func (m *MergeRequest) reassignReviews(by *User, before []*User) {
 	}
 }
 
-func without[T comparable](items, unwanted []T) []T {
-	return filter(items, func(item T) bool { return !slices.Contains(unwanted, item) })
-}
-
 func handles(users []*User) string {
 	return strings.Join(each(users, func(u *User) string { return "@" + u.Username }), " and ")
 }

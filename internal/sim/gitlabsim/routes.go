@@ -1,7 +1,6 @@
 package gitlabsim
 
 import (
-	"cmp"
 	"net/http"
 	"strings"
 )
@@ -22,19 +21,30 @@ func (s *Server) routes() http.Handler {
 	routes := []route{
 		{"GET /version", getVersion, nil, nil},
 		{"GET /user", getCurrentUser, nil, nil},
+		{"GET /personal_access_tokens/self", getOwnToken, nil, nil},
 		{"GET /users", listUsers, nil, rules{"username": text, "search": text, "active": boolean}},
 		{"GET /users/{user}", getUser, nil, nil},
 		{"GET /users/{user}/status", getUserStatus, nil, nil},
 
 		{"GET /groups/{group}", getGroup, nil, rules{"with_projects": oneOf("false")}},
 		{"GET /groups/{group}/projects", listGroupProjects, nil, projectFilters().with(rules{"include_subgroups": boolean, "with_shared": boolean})},
-		{"GET /groups/{group}/members/all", listMembers, nil, memberFilters()},
-		{"GET /groups/{group}/members/all/{user}", getMember, nil, nil},
+		{"GET /groups/{group}/members", listMembers(direct), nil, memberFilters()},
+		{"GET /groups/{group}/members/{user}", getMember(direct), nil, nil},
+		{"GET /groups/{group}/members/all", listMembers(inherited), nil, memberFilters()},
+		{"GET /groups/{group}/members/all/{user}", getMember(inherited), nil, nil},
 		{"GET /groups/{group}/merge_requests", listGroupMergeRequests, nil, mergeRequestFilters().with(rules{"non_archived": boolean})},
 		{"GET /projects", listProjects, nil, projectFilters().with(rules{"membership": boolean})},
 		{"GET " + project, getProject, nil, nil},
-		{"GET " + project + "/members/all", listMembers, nil, memberFilters()},
-		{"GET " + project + "/members/all/{user}", getMember, nil, nil},
+		{"GET " + project + "/members", listMembers(direct), nil, memberFilters()},
+		{"GET " + project + "/members/{user}", getMember(direct), nil, nil},
+		{"GET " + project + "/members/all", listMembers(inherited), nil, memberFilters()},
+		{"GET " + project + "/members/all/{user}", getMember(inherited), nil, nil},
+		{"GET " + project + "/protected_branches", listProtectedBranches, readCode, nil},
+		{"GET " + project + "/hooks", listHooks, maintain, nil},
+		{"POST " + project + "/hooks", createHook, maintain, hookFields()},
+		{"GET " + project + "/hooks/{id}", onHook(getHook), maintain, nil},
+		{"PUT " + project + "/hooks/{id}", onHook(editHook), maintain, hookFields()},
+		{"DELETE " + project + "/hooks/{id}", onHook(deleteHook), maintain, nil},
 
 		{"GET " + project + "/jobs", listProjectJobs, readJobs, rules{"scope": anyStatus(), "include_retried": boolean}},
 		{"GET " + project + "/jobs/{job}", getJob, readJobs, nil},
@@ -52,6 +62,7 @@ func (s *Server) routes() http.Handler {
 		{"GET " + repo + "/tree", listTree, readCode, rules{"ref": text, "path": text, "recursive": boolean}},
 		{"GET " + repo + "/branches", listBranches, readCode, rules{"search": text}},
 		{"GET " + repo + "/branches/{name}", getBranch, readCode, nil},
+		{"DELETE " + repo + "/branches/{name}", deleteBranch, develop, nil},
 		{"GET " + repo + "/commits", listCommits, readCode, rules{"ref_name": text, "path": text, "since": timestamp, "until": timestamp, "first_parent": boolean}},
 		{"GET " + repo + "/commits/{sha}", getCommit, readCode, rules{"stats": oneOf("false")}},
 		{"GET " + repo + "/commits/{sha}/diff", getCommitDiff, readCode, rules{"unidiff": boolean}},
@@ -62,7 +73,7 @@ func (s *Server) routes() http.Handler {
 		{"GET " + repo + "/tags/{name}", getTag, readCode, nil},
 
 		{"GET " + project + "/merge_requests", listProjectMergeRequests, readCode, mergeRequestFilters().with(rules{"iids": number})},
-		{"POST " + project + "/merge_requests", createMergeRequest, develop, mergeRequestFields().with(rules{"title": mandatory, "source_branch": mandatory, "target_branch": mandatory})},
+		{"POST " + project + "/merge_requests", createMergeRequest, develop, mergeRequestFields().with(rules{"title": mandatory, "source_branch": mandatory, "target_branch": mandatory, "target_project_id": number, "allow_collaboration": boolean})},
 		{"GET " + mr, getMergeRequest, readCode, nil},
 		{"PUT " + mr, updateMergeRequest, readCode, mergeRequestFields().with(rules{"add_labels": text, "remove_labels": text, "state_event": oneOf("close", "reopen")})},
 		{"GET " + mr + "/diffs", listMergeRequestDiffs, readCode, rules{"unidiff": boolean}},
@@ -80,10 +91,17 @@ func (s *Server) routes() http.Handler {
 		{"PUT " + mr + "/notes/{note}", updateNote, comment, rules{"body": mandatory}},
 		{"DELETE " + mr + "/notes/{note}", deleteNote, comment, nil},
 		{"GET " + mr + "/discussions", listDiscussions, readCode, nil},
-		{"POST " + mr + "/discussions", createDiscussion, comment, rules{"body": mandatory}},
+		{"POST " + mr + "/discussions", createDiscussion, comment, positionFields().with(rules{"body": mandatory})},
 		{"GET " + mr + "/discussions/{discussion}", inDiscussion(getDiscussion), readCode, nil},
-		{"PUT " + mr + "/discussions/{discussion}", inDiscussion(resolveDiscussion), comment, rules{"resolved": {boolean.valid, boolean.complaint, true}}},
+		{"PUT " + mr + "/discussions/{discussion}", inDiscussion(resolveDiscussion), comment, rules{"resolved": boolean.needed()}},
 		{"POST " + mr + "/discussions/{discussion}/notes", inDiscussion(replyToDiscussion), comment, rules{"body": mandatory}},
+		{"PUT " + mr + "/discussions/{discussion}/notes/{note}", inDiscussion(updateThreadNote), comment, rules{"body": text, "resolved": boolean}},
+		{"DELETE " + mr + "/discussions/{discussion}/notes/{note}", deleteNote, comment, nil},
+		{"GET " + mr + "/draft_notes", listDrafts, readCode, nil},
+		{"POST " + mr + "/draft_notes", createDraft, comment, positionFields().with(rules{"note": mandatory, "in_reply_to_discussion_id": text, "resolve_discussion": boolean})},
+		{"DELETE " + mr + "/draft_notes/{id}", onDraft(deleteDraft), comment, nil},
+		{"PUT " + mr + "/draft_notes/{id}/publish", onDraft((*MergeRequest).publish), comment, nil},
+		{"POST " + mr + "/draft_notes/bulk_publish", publishAllDrafts, comment, rules{"reviewer_state": oneOf(RequestedChanges, Reviewed), "note": text}},
 		{"GET " + mr + "/award_emoji", listAwards, readCode, nil},
 		{"POST " + mr + "/award_emoji", createAward, comment, rules{"name": mandatory}},
 		{"DELETE " + mr + "/award_emoji/{award}", deleteAward, comment, nil},
@@ -110,73 +128,10 @@ func (s *Server) routes() http.Handler {
 			s.serve(rt, r).send(w)
 		})
 	}
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		answer(http.StatusNotFound, object{"error": "404 Not Found"}).send(w)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		s.serveGit(r).send(w)
 	})
 	return mux
-}
-
-func (s *Server) serve(rt route, httpRequest *http.Request) *reply {
-	params, err := readParams(httpRequest)
-	if err != nil {
-		return badParams(err.Error())
-	}
-	defer s.lock()()
-	r := &request{Request: httpRequest, s: s, params: params}
-	r.user = s.tokens[cmp.Or(r.Header.Get("Private-Token"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))]
-	if r.user == nil {
-		return unauthorized()
-	}
-	if r.user.state != Active {
-		return refuse(http.StatusForbidden, "403 Forbidden - Your account has been "+r.user.state+".")
-	}
-	if complaint := rt.params.complaint(params); complaint != "" {
-		return badParams(complaint)
-	}
-	if refusal := r.locate(rt.needs); refusal != nil {
-		return refusal
-	}
-	return rt.handle(r)
-}
-
-// locate finds what the path names. A hidden project looks like a missing one.
-func (r *request) locate(needs ability) *reply {
-	if key := r.PathValue("group"); key != "" {
-		if r.group = r.s.groups.find(key); r.group == nil || !r.group.visibleTo(r.user) {
-			return notFound("Group")
-		}
-	}
-	if key := r.PathValue("project"); key != "" {
-		if r.project = r.s.projects.find(key); r.project == nil || !seeProject(r.project, r.user) {
-			return notFound("Project")
-		}
-		if needs != nil && !needs(r.project, r.user) {
-			return forbidden()
-		}
-	}
-	if r.PathValue("pipeline") != "" {
-		id := r.id("pipeline")
-		if r.pipeline = first(r.project.pipelines, func(pl *Pipeline) bool { return pl.ID == id }); r.pipeline == nil {
-			return notFound("")
-		}
-	}
-	if r.PathValue("job") != "" {
-		id := r.id("job")
-		if r.job = first(r.project.jobs, func(b *Build) bool { return b.ID == id }); r.job == nil {
-			return notFound("")
-		}
-	}
-	if r.PathValue("mr") != "" {
-		if r.mr = r.project.mergeRequest(r.id("mr")); r.mr == nil {
-			return notFound("")
-		}
-	}
-	if r.PathValue("note") != "" {
-		if r.note = r.mr.note(r.id("note")); r.note == nil {
-			return notFound("Note")
-		}
-	}
-	return nil
 }
 
 func getVersion(r *request) *reply {

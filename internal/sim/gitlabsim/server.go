@@ -5,7 +5,7 @@
 //
 // The Go methods set the stage. They are safe for concurrent use, do not check
 // roles, and panic when asked for something that cannot exist. The exported
-// fields of what they return never change.
+// fields of what they return never change, but for [Project.Rename].
 //
 // GitLab ignores a parameter that it does not know. The simulator answers 400
 // to one that it does not implement, so that no filter is silently left out.
@@ -34,6 +34,7 @@ type Options struct {
 	TLS           bool             // see [Server.CertificatePEM]
 	Version       string           // default 19.3.0; before 19.2 there is no /trigger_jobs
 	ManyReviewers bool             // as in the paid tiers; otherwise a merge request has one reviewer and one assignee
+	NoLocalHooks  bool             // the API refuses webhooks to loopback, as GitLab does until an admin allows them
 	Now           func() time.Time // default time.Now
 }
 
@@ -56,6 +57,8 @@ type Server struct {
 	tokens   map[string]*User
 	groups   directory[*group]
 	projects directory[*Project]
+
+	formerPaths map[string]*Project // in lower case
 }
 
 // Start serves an empty GitLab on a loopback port.
@@ -68,7 +71,7 @@ func Start(options Options) *Server {
 	}
 	options.SubPath = strings.TrimSuffix(path.Clean("/"+options.SubPath), "/")
 
-	s := &Server{Faults: new(faults.Injector), options: options, tokens: map[string]*User{}}
+	s := &Server{Faults: new(faults.Injector), options: options, tokens: map[string]*User{}, formerPaths: map[string]*Project{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	// The ranges lie apart, so that one kind of id used for another finds nothing.
 	ids := &s.lastID
@@ -183,24 +186,6 @@ func (s *Server) since(major, minor int) bool {
 	must(fmt.Sscanf(s.options.Version, "%d.%d", &haveMajor, &haveMinor))
 	return haveMajor > major || haveMajor == major && haveMinor >= minor
 }
-
-// directory finds things the way the API names them: by number or by path.
-type directory[T comparable] struct {
-	all   []T
-	byKey map[string]T
-}
-
-func (d *directory[T]) add(id int64, name string, item T) {
-	var none T
-	require(d.find(name) == none, "%q exists already", name)
-	if d.byKey == nil {
-		d.byKey = map[string]T{}
-	}
-	d.all = append(d.all, item)
-	d.byKey[fmt.Sprint(id)], d.byKey[strings.ToLower(name)] = item, item
-}
-
-func (d *directory[T]) find(key string) T { return d.byKey[strings.ToLower(key)] }
 
 func next(last *int64) int64 {
 	*last++

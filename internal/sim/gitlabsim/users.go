@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"html"
+	"slices"
 	"strings"
 	"time"
 )
@@ -26,10 +27,13 @@ type User struct {
 	Admin       bool
 	External    bool // does not see internal projects
 	Token       string
+	Scopes      []string  // of the token; default "api"
+	Expires     time.Time // the token ends at the midnight, UTC, that starts this day; default never
 
 	s       *Server
 	state   string
 	status  string
+	busy    bool
 	created time.Time
 }
 
@@ -41,6 +45,9 @@ func (s *Server) AddUser(u User) *User {
 	u.Name = cmp.Or(u.Name, u.Username)
 	u.Email = cmp.Or(u.Email, u.Username+"@example.test")
 	u.Token = cmp.Or(u.Token, "glpat-"+rand.Text()[:20])
+	if u.Scopes = slices.Clone(u.Scopes); u.Scopes == nil {
+		u.Scopes = []string{"api"}
+	}
 	s.users.add(u.ID, u.Username, &u)
 	s.tokens[u.Token] = &u
 	return &u
@@ -52,16 +59,16 @@ func (u *User) SetStatus(message string) {
 	u.status = message
 }
 
+// SetBusy sets the availability on the user's profile.
+func (u *User) SetBusy(busy bool) {
+	defer u.s.lock()()
+	u.busy = busy
+}
+
 // SetState makes the account Active, Blocked or Deactivated.
 func (u *User) SetState(state string) {
 	defer u.s.lock()()
 	u.state = state
-}
-
-// RevokeToken makes the user's token answer 401.
-func (u *User) RevokeToken() {
-	defer u.s.lock()()
-	delete(u.s.tokens, u.Token)
 }
 
 // basic is the form in which a user appears inside other objects.
@@ -142,6 +149,9 @@ func getUserStatus(r *request) *reply {
 		o := object{"emoji": nil, "message": nil, "message_html": "", "availability": nil, "clear_status_at": nil}
 		if u.status != "" {
 			o.with(object{"emoji": "speech_balloon", "message": u.status, "message_html": html.EscapeString(u.status), "availability": "not_set"})
+		}
+		if u.busy {
+			o["emoji"], o["availability"] = "speech_balloon", "busy"
 		}
 		return o
 	})
