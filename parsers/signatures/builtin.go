@@ -20,10 +20,11 @@ type Catalogue struct {
 
 // entry is a signature with the little that has to be known before it is needed.
 type entry struct {
-	id        string
-	own       bool // an operator's or a project's
-	match     patterns
-	signature func() *signature
+	id             string
+	own            bool // an operator's or a project's
+	match, command patterns
+	reasons        []string
+	signature      func() *signature
 }
 
 // Builtin returns the signatures that come with Pitcrew.
@@ -57,15 +58,29 @@ func lazyEntry(item string) entry {
 		mustLoad(yaml.Unmarshal([]byte("  id: "+item), &d))
 		return newSignature(d)
 	})}
-	if block, ok := strings.CutPrefix(rest, "  match: |\n"); ok {
-		for line := range strings.Lines(block) {
-			if !strings.HasPrefix(line, "    ") {
-				break
-			}
-			e.match = append(e.match, newPatterns(line)...)
-		}
+	key, value, _ := strings.Cut(strings.TrimSpace(rest), ": ")
+	switch key {
+	case "match":
+		e.match = newPatterns(blockScalar(value))
+	case "command":
+		e.command = newPatterns(blockScalar(value))
+	case "reasons":
+		list, _, _ := strings.Cut(value[1:], "]")
+		e.reasons = strings.Split(list, ", ")
 	}
 	return e
+}
+
+// blockScalar returns the indented lines after the "|" that starts value.
+func blockScalar(value string) string {
+	block, end := strings.TrimPrefix(value, "|\n"), 0
+	for line := range strings.Lines(block) {
+		if !strings.HasPrefix(line, "    ") {
+			break
+		}
+		end += len(line)
+	}
+	return block[:end]
 }
 
 func mustLoad(err error) {

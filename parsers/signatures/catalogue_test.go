@@ -58,8 +58,9 @@ func TestLazyLoadingEqualsAFullParse(t *testing.T) {
 			t.Errorf("%s is repeated, or loaded wrongly:\n%s", e.id, diff)
 		}
 		seen[e.id] = true
-		if !slices.EqualFunc(e.match, parsed[i].match, func(a, b *pattern) bool { return a.source == b.source }) {
-			t.Errorf(`%s: "match: |" must follow the id`, e.id)
+		same := func(a, b *pattern) bool { return a.source == b.source }
+		if !slices.EqualFunc(e.match, parsed[i].match, same) || !slices.EqualFunc(e.command, parsed[i].command, same) || !slices.Equal(e.reasons, want.Reasons) {
+			t.Errorf(`%s: "match: |", "command: |" or "reasons: [a, b]" must follow the id`, e.id)
 		}
 	}
 }

@@ -33,7 +33,10 @@ func (c *Catalogue) With(name string, data []byte) (*Catalogue, error) {
 	ids := map[string]bool{}
 	for _, s := range added {
 		ids[s.ID] = true
-		with.entries = append(with.entries, entry{id: s.ID, own: true, match: s.match, signature: func() *signature { return s.signature }})
+		with.entries = append(with.entries, entry{
+			id: s.ID, own: true, match: s.match, command: s.command, reasons: s.Reasons,
+			signature: func() *signature { return s.signature },
+		})
 	}
 	for _, e := range c.entries {
 		if !ids[e.id] {

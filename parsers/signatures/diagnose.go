@@ -2,7 +2,6 @@ package signatures
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -40,27 +39,40 @@ func (c *Catalogue) Diagnose(report evidence.Report, failureReason string) Diagn
 		return reason.describe(nil)
 	case report.Succeeded:
 		return Diagnosis{Owner: Unknown, Category: Unclassified, Summary: "The log ends in success and shows no failure."}
-	case v.finding != nil && (byRunner || v.Role != symptom || !x.locates(report.Locations)):
-		return v.qualify(x.diagnosis(v.finding, report.Locations), byRunner)
+	case v.finding != nil:
+		if byRunner && v.doubt != conflict { // the runner has no services, and survives nothing
+			v.doubt = sure
+		}
+		if v.rival != nil {
+			x.addDetails(v.rival)
+		}
+		d := x.diagnosis(v.finding)
+		d.Category = category(v.finding, findings, c.forCommand(x.command))
+		return v.qualify(d)
 	case inRunnerStep:
 		return x.runnerFailure(step)
-	case len(x.lines) == 0 && reason != nil:
+	case len(x.lines) == 0 && x.command.text == "" && reason != nil:
 		return reason.describe(nil)
-	case reason == nil && failureReason != "" && !x.locates(report.Locations):
-		d := x.unmatched(nil)
-		d.Summary = fmt.Sprintf("GitLab failed the job with the reason %q.", quotable(failureReason))
-		return d
-	default:
-		return x.unmatched(report.Locations)
 	}
+	d := x.unmatched(c.forCommand(x.command))
+	if reason == nil && failureReason != "" && d.Owner == Unknown {
+		d.Summary = fmt.Sprintf("GitLab failed the job with the reason %q.", quotable(failureReason))
+	}
+	return d
 }
 
 func (c *Catalogue) forReason(reason string) *signature {
-	if reason == "" {
-		return nil
-	}
 	for _, e := range c.entries {
-		if len(e.match) == 0 && slices.ContainsFunc(e.signature().Reasons, func(r string) bool { return normalised(r) == reason }) {
+		if slices.Contains(e.reasons, reason) {
+			return e.signature()
+		}
+	}
+	return nil
+}
+
+func (c *Catalogue) forCommand(command line) *signature {
+	for _, e := range c.entries {
+		if e.command.match(command) {
 			return e.signature()
 		}
 	}
@@ -78,92 +90,31 @@ func (v verdict) refines(reason *signature) bool {
 }
 
 // qualify takes the owner away from a diagnosis that is in doubt, and says why.
-func (v verdict) qualify(d Diagnosis, byRunner bool) Diagnosis {
-	if v.doubt == sure || byRunner && v.doubt != conflict {
-		return d
-	}
-	d.Owner = Unknown
+func (v verdict) qualify(d Diagnosis) Diagnosis {
+	const retryOnce = "Retry once: if the job fails the same way, the cause is more likely in the change."
 	switch v.doubt {
+	case sure:
+		return d
 	case localHost:
 		d.Advice = Advice{Developer: []string{
 			"This address is the job's own or one of its services: check that the service is listed under services:, is reached by its alias, and is up before it is used.",
 		}}
 	case conflict:
-		d.Summary = strings.TrimSuffix(d.Summary, ".") + ", but the log also says: " + quotable(v.rival.line.text) + "."
-		d.Advice = Advice{
-			Developer:      []string{"Retry once: if the job fails the same way, the cause is more likely in the change."},
-			Infrastructure: v.rival.values.fillEach(v.rival.Advice.Infrastructure),
-		}
+		d.Summary = fmt.Sprintf("%s, but %s", strings.TrimSuffix(d.Summary, "."), lowerFirst(v.rival.describe(v.rival.values).Summary))
+		d.Advice = Advice{Developer: []string{retryOnce}, Infrastructure: v.rival.values.fillEach(v.rival.Advice.Infrastructure)}
 	case survived:
 		d.Summary = strings.TrimSuffix(d.Summary, ".") + ", though the job may have failed for another reason."
+	case thin:
+		d.Advice.Developer = append([]string{retryOnce}, d.Advice.Developer[:min(1, len(d.Advice.Developer))]...)
 	}
+	d.Owner = Unknown
 	return d
 }
 
-// suspect returns the line that best states the cause, if there is any line.
-func (x *excerpt) suspect() (line, bool) {
-	var best line
-	for i, l := range x.lines {
-		if i == 0 || l.rank != endingRank && l.rank <= best.rank {
-			best = l
-		}
+// lowerFirst makes a sentence that starts with an article fit after a comma.
+func lowerFirst(sentence string) string {
+	if word, rest, _ := strings.Cut(sentence, " "); word == "The" || word == "A" || word == "An" {
+		return strings.ToLower(word) + " " + rest
 	}
-	return best, len(x.lines) > 0
-}
-
-// located returns the place in the project that the best suspect names.
-func (x *excerpt) located(locations []evidence.Location) (evidence.Location, bool) {
-	if suspect, ok := x.suspect(); ok && suspect.rank != unranked && !tolerated.MatchString(suspect.text) {
-		for _, l := range locations {
-			if l.Line > 0 && inProject(l.Path) && strings.Contains(suspect.text, path.Base(l.Path)) {
-				return l, true
-			}
-		}
-	}
-	return evidence.Location{}, false
-}
-
-func (x *excerpt) locates(locations []evidence.Location) bool {
-	_, ok := x.located(locations)
-	return ok
-}
-
-func inProject(file string) bool {
-	return !path.IsAbs(file) && !slices.ContainsFunc(strings.Split(file, "/"), func(folder string) bool {
-		return slices.Contains([]string{"..", "node_modules", "site-packages", "vendor", ".cargo"}, folder)
-	})
-}
-
-func (x *excerpt) runnerFailure(step string) Diagnosis {
-	d := Diagnosis{Owner: Infrastructure, Category: Runner, Summary: "The runner failed while " + step, Advice: Advice{
-		Developer:      []string{"Retry the job: this step is the runner's, not the script's."},
-		Infrastructure: []string{"Read the runner's own log for the time of this job."},
-	}}
-	if suspect, ok := x.suspect(); ok {
-		d.Line = suspect.source
-		d.Summary += ": " + quotable(suspect.text)
-	}
-	d.Summary += "."
-	return d
-}
-
-// unmatched is the diagnosis when no signature says more than the best suspect.
-func (x *excerpt) unmatched(locations []evidence.Location) Diagnosis {
-	d := Diagnosis{Owner: Unknown, Category: Unclassified}
-	suspect, ok := x.suspect()
-	if !ok {
-		d.Summary = "The log holds no output that could show a cause."
-		d.Advice.Developer = []string{"Retry the job to get a fresh log."}
-		return d
-	}
-	d.Line = suspect.source
-	if at, ok := x.located(locations); ok {
-		d.Owner = Developer
-		d.Summary = "The job failed on an error in the project: " + quotable(suspect.text) + "."
-		d.Advice.Developer = []string{fmt.Sprintf("Look at line %d of %s, and run the failing command locally.", at.Line, quotable(at.Path))}
-		return d
-	}
-	d.Summary = "The cause is not one that the rules know; the likeliest line is: " + quotable(suspect.text) + "."
-	d.Advice.Developer = []string{"Run the failing command locally: if it passes there, retry the job."}
-	return d
+	return sentence
 }

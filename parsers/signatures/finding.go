@@ -15,6 +15,16 @@ const (
 	detailReach = 40 // above and below
 )
 
+// The values that every signature has without capturing them.
+const (
+	hostValue    = "host"    // the host that the line is about
+	suspectValue = "suspect" // the line that best states the cause
+	commandValue = "command" // the failing command, if it is short enough to type
+)
+
+// maxCommand is the longest command that advice repeats.
+const maxCommand = 80
+
 // finding is a signature that matches a line.
 type finding struct {
 	*signature
@@ -36,16 +46,28 @@ func (c *Catalogue) findings(x *excerpt) []*finding {
 				possible = append(possible, p)
 			}
 		}
+		before := len(all)
 		for i := 0; i < len(x.lines) && len(possible) > 0; i++ {
 			if f := x.find(e, possible, i); f != nil {
 				all = append(all, f)
 			}
 		}
+		if len(all) > before && !x.shows(e.signature().given) {
+			all = all[:before]
+		}
 	}
 	slices.SortStableFunc(all, func(a, b *finding) int {
-		return cmp.Or(a.Role.rank()-b.Role.rank(), a.line.rank-b.line.rank, a.at-b.at, len(b.matched)-len(a.matched))
+		return cmp.Or(a.Role.rank()-b.Role.rank(), a.line.rank-b.line.rank, a.at-b.at, b.conditions()-a.conditions(), len(b.matched)-len(a.matched))
 	})
 	return all
+}
+
+// conditions counts what a signature asks for beyond its line. On one line, the more particular signature wins.
+func (s *signature) conditions() int { return min(len(s.next), 1) + min(len(s.given), 1) }
+
+// shows reports whether the failing command, or a line of its output, matches. No patterns ask for nothing.
+func (x *excerpt) shows(ps patterns) bool {
+	return len(ps) == 0 || ps.match(x.command) || slices.ContainsFunc(x.lines, func(l line) bool { return !l.aside && ps.match(l) })
 }
 
 func (x *excerpt) find(e entry, match patterns, i int) *finding {
@@ -58,7 +80,7 @@ func (x *excerpt) find(e entry, match patterns, i int) *finding {
 	if len(f.next) > 0 && !f.values.addFirst(f.next, x.from(i, down, closeReach)) {
 		return nil
 	}
-	if len(f.unless) > 0 && (values{}).addFirst(f.unless, slices.Values(x.around(i, closeReach))) {
+	if len(f.unless) > 0 && slices.ContainsFunc(x.around(i, closeReach), f.unless.match) {
 		return nil
 	}
 	return f
@@ -84,8 +106,31 @@ func (v values) addFirst(ps patterns, lines iter.Seq[line]) bool {
 	return false
 }
 
-// diagnosis gathers the details of f, which only the deciding finding is worth.
-func (x *excerpt) diagnosis(f *finding, locations []evidence.Location) Diagnosis {
+// commonValues returns the values that come from the log as a whole.
+func (x *excerpt) commonValues() values {
+	v := values{}
+	if i := x.suspect(); i >= 0 && x.lines[i].leads() {
+		v[suspectValue] = x.lines[i].text
+	}
+	if command := x.command.text; len(command) <= maxCommand && !strings.ContainsAny(command, "`#\n") {
+		v[commandValue] = command
+	}
+	return v
+}
+
+// diagnosis words f. A symptom says nothing itself, so its line gives way to the best suspect.
+func (x *excerpt) diagnosis(f *finding) Diagnosis {
+	x.addDetails(f)
+	d := f.describe(f.values)
+	d.Line = f.line.source
+	if f.Role == symptom {
+		d.Line = x.lines[x.suspect()].source
+	}
+	return d
+}
+
+// addDetails gathers the values of f that only a deciding finding is worth.
+func (x *excerpt) addDetails(f *finding) {
 	for _, side := range []struct {
 		details   patterns
 		direction int
@@ -97,10 +142,10 @@ func (x *excerpt) diagnosis(f *finding, locations []evidence.Location) Diagnosis
 	if strings.Contains(f.Summary, "{"+hostValue+"}") || f.Category.remote() {
 		f.values[hostValue] = x.host(f)
 	}
-	f.values["file"] = relative(f.values["file"], locations)
-	d := f.describe(f.values)
-	d.Line = f.line.source
-	return d
+	f.values["file"] = relative(f.values["file"], x.locations)
+	for name, value := range x.commonValues() {
+		f.values[name] = cmp.Or(f.values[name], value)
+	}
 }
 
 func (s *signature) describe(v values) Diagnosis {

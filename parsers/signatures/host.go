@@ -4,24 +4,18 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 )
-
-// hostValue names the one value that every signature has without capturing it.
-const hostValue = "host"
 
 // hostPatterns are the ways in which errors name the host that was asked for. A
 // name comes before an address, which may be that of the resolver or a proxy.
-var hostPatterns = sync.OnceValue(func() patterns {
-	return newPatterns(`
-		lookup (?P<host>[\w.-]+)(?: on |:)
-		host=['"](?P<host>[\w.:-]+)
-		://(?:[^\s/@]*@)?(?P<host>[\w.-]*\w|\[[\da-f:]+\])
-		(?i)(?:connect(?:ion)? (?:to|failed:?) ?(?:the )?(?:host |server (?:at |on )?)?|resolv(?:e|ing) (?:host(?:name)?:? )?|UnknownHostException: )['"]?(?P<host>[\w-]+(?:\.[\w-]+)+|localhost|[\w-]+)(?:[:'"/;]| port| \(|$)
-		(?:E(?:CONN[A-Z]+|NOTFOUND|AI_AGAIN|TIMEDOUT|[A-Z]+UNREACH)|tcp[46]?) (?:\S+->)?(?P<host>[\w.-]*\w|\[[\da-f:]+\]|::1)
-		\b(?P<host>localhost|127\.0\.0\.1)\b
-	`)
-})
+var hostPatterns = lazily(`
+	lookup (?P<host>[\w.-]+)(?: on |:)
+	host=['"](?P<host>[\w.:-]+)
+	://(?:[^\s/@]*@)?(?P<host>[\w.-]*\w|\[[\da-f:]+\])
+	(?i)(?:connect(?:ion)? (?:to|failed:?) ?(?:the )?(?:host |server (?:at |on )?)?|resolv(?:e|ing) (?:host(?:name)?:? )?|UnknownHostException: )['"]?(?P<host>[\w-]+(?:\.[\w-]+)+|localhost|[\w-]+)(?:[:'"/;]| port| \(|$)
+	(?:E(?:CONN[A-Z]+|NOTFOUND|AI_AGAIN|TIMEDOUT|[A-Z]+UNREACH)|tcp[46]?) (?:\S+->)?(?P<host>[\w.-]*\w|\[[\da-f:]+\]|::1)
+	\b(?P<host>localhost|127\.0\.0\.1)\b
+`)
 
 // host returns the host that a finding is about, from its line or one close by.
 func (x *excerpt) host(f *finding) string {

@@ -44,6 +44,11 @@ func newPatterns(block string) patterns {
 	return ps
 }
 
+// lazily is newPatterns for a package variable, which must cost nothing at start-up.
+func lazily(block string) func() patterns {
+	return sync.OnceValue(func() patterns { return newPatterns(block) })
+}
+
 func (p *pattern) expanded() string {
 	return placeholder.ReplaceAllStringFunc(p.source, func(token string) string {
 		name := token[2 : len(token)-1]
@@ -86,6 +91,11 @@ func (ps patterns) find(l line) (*pattern, []string) {
 		}
 	}
 	return nil, nil
+}
+
+func (ps patterns) match(l line) bool {
+	p, _ := ps.find(l)
+	return p != nil
 }
 
 // requiredLiteral returns, in lower case, the longest run of plain ASCII outside

@@ -15,12 +15,13 @@ type role string
 const (
 	root    role = "root"    // a fault around the job, which makes other errors follow
 	cause   role = "cause"   // says what is wrong
+	effect  role = "effect"  // says that something is missing, which a fault may have brought about
 	hint    role = "hint"    // says what is wrong in a form that many tools share
 	symptom role = "symptom" // says only that something failed
 )
 
 // roles lists the roles, strongest first.
-var roles = []role{root, cause, hint, symptom}
+var roles = []role{root, cause, effect, hint, symptom}
 
 func (r role) rank() int { return slices.Index(roles, r) }
 
@@ -29,8 +30,10 @@ func (r role) rank() int { return slices.Index(roles, r) }
 type definition struct {
 	ID              string    `yaml:"id"`
 	Match           string    `yaml:"match"`
+	Command         string    `yaml:"command"`
 	Reasons         []string  `yaml:"reasons"`
 	Next            string    `yaml:"next"`
+	Given           string    `yaml:"given"`
 	Unless          string    `yaml:"unless"`
 	Above           string    `yaml:"above"`
 	Below           string    `yaml:"below"`
@@ -53,14 +56,19 @@ type example struct {
 // signature is a definition that is ready to match.
 type signature struct {
 	definition
-	match, next, unless, above, below patterns
+	match, command, next, given, unless, above, below patterns
 }
 
 func newSignature(d definition) *signature {
 	d.Owner, d.Category, d.Role = normalised(d.Owner), normalised(d.Category), cmp.Or(normalised(d.Role), cause)
+	for i, reason := range d.Reasons {
+		d.Reasons[i] = normalised(reason)
+	}
 	return &signature{
 		definition: d,
 		match:      newPatterns(d.Match),
+		command:    newPatterns(d.Command),
+		given:      newPatterns(d.Given),
 		next:       newPatterns(d.Next),
 		unless:     newPatterns(d.Unless),
 		above:      newPatterns(d.Above),
@@ -69,7 +77,7 @@ func newSignature(d definition) *signature {
 }
 
 func (s *signature) patterns() patterns {
-	return slices.Concat(s.match, s.next, s.unless, s.above, s.below)
+	return slices.Concat(s.match, s.command, s.next, s.given, s.unless, s.above, s.below)
 }
 
 func normalised[T ~string](word T) T { return T(strings.ToLower(strings.TrimSpace(string(word)))) }
@@ -88,8 +96,10 @@ func (s *signature) validate() error {
 	switch {
 	case !idShape.MatchString(s.ID):
 		return errors.New(`give it an "id" of at most 64 letters, digits, dots and dashes`)
-	case (len(s.match) == 0) == (len(s.Reasons) == 0):
-		return errors.New(`give it either "match", with patterns for a log line, or "reasons", with GitLab failure reasons`)
+	case min(len(s.match), 1)+min(len(s.command), 1)+min(len(s.Reasons), 1) != 1:
+		return errors.New(`give it one of "match" (patterns for a log line), "command" (patterns for the failing command) and "reasons" (GitLab failure reasons)`)
+	case len(s.match) == 0 && len(s.patterns()) > len(s.command):
+		return errors.New(`"next", "given", "unless", "above" and "below" look around a line: use them with "match", or remove them`)
 	case strings.TrimSpace(s.Summary) == "":
 		return errors.New(`give it a "summary": one sentence that names the cause`)
 	case len(s.Advice.Developer) > maxSteps || len(s.Advice.Infrastructure) > maxSteps:
@@ -100,7 +110,7 @@ func (s *signature) validate() error {
 	if err := cmp.Or(oneOf("owner", s.Owner, owners), oneOf("category", s.Category, categories), oneOf("role", s.Role, roles)); err != nil {
 		return err
 	}
-	captured := []string{hostValue}
+	captured := []string{hostValue, suspectValue, commandValue}
 	for _, p := range s.patterns() {
 		if err := p.validate(); err != nil {
 			return err

@@ -2,7 +2,7 @@
 
 - id: image-missing
   match: |
-    (?:failed to pull image|Failed to pull image|failed to resolve source metadata for) "?(?P<image>[^\s"]*[^\s":]).*(?:manifest unknown|: not found|repository does not exist|no matching manifest|invalid reference format)
+    (?:failed to pull image|Failed to pull image) "?(?P<image>[^\s"]*[^\s":]).*(?:manifest unknown|: not found|repository does not exist|no matching manifest|invalid reference format)
     manifest for %{image} not found
     MANIFEST_UNKNOWN
     reading manifest .*manifest unknown
@@ -19,8 +19,6 @@
   examples:
     - log: |
         ERROR: Job failed: failed to pull image "registry.example.test/shop/ci:v9" with specified policies [always]: Error response from daemon: manifest for registry.example.test/shop/ci:v9 not found: manifest unknown (manager.go:237:0s)
-    - log: |
-        ERROR: failed to solve: node:99: failed to resolve source metadata for registry.example.test/node:99: registry.example.test/node:99: not found
 
 - id: image-pull-failed
   match: |

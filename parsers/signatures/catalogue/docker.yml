@@ -1,0 +1,164 @@
+# Image builds with Docker, BuildKit, Kaniko and Buildah.
+
+- id: dockerfile-syntax
+  match: |
+    (?i)dockerfile parse error(?: on)?(?: line %{line})?: %{message}
+    Build error: (?P<message>Unknown instruction: "\w+")
+    failed to solve: (?P<message>(?:target stage|base name|circular dependency|failed to parse stage name|failed to process) .+)
+  owner: developer
+  category: docker-build
+  summary: 'The Dockerfile is not valid[ at line {line}]: {message}.'
+  advice:
+    developer:
+      - Correct the Dockerfile; a command that goes on in the next line needs a backslash at the end of this one.
+  examples:
+    - log: | # recorded
+        STEP 1/2: FROM scratch
+        STEP 2/2: COPPY . /app/
+        Error: building at STEP "COPPY ": Build error: Unknown instruction: "COPPY"
+    - log: |
+        ERROR: failed to solve: dockerfile parse error on line 2: unknown instruction: COPPY
+
+- id: docker-copy
+  match: |
+    failed to (?:compute cache key|calculate checksum).*"/?%{path}":? not found
+    (?:COPY|ADD) failed: .*stat %{path}
+    building at STEP "(?:COPY|ADD) .*stat: "/?%{path}": no such file
+    failed to get fileinfo for %{path}
+  owner: developer
+  category: docker-build
+  summary: The Dockerfile copies {path}, which is not among the files given to the build.
+  advice:
+    developer:
+      - Check that the path is relative to the build's folder, that .dockerignore does not exclude it, and that it is committed or comes from an earlier job's artifacts.
+  examples:
+    - log: | # recorded
+        STEP 1/2: FROM scratch
+        STEP 2/2: COPY dist/app.js /app/
+        Error: building at STEP "COPY dist/app.js /app/": checking on sources under "/builds/shop/web": copier: stat: "/dist/app.js": no such file or directory
+    - log: |
+        ERROR: failed to solve: failed to compute cache key: failed to calculate checksum of ref a1::b2: "/dist/app.js": not found
+
+- id: dockerfile-missing
+  match: |
+    failed to read dockerfile
+    unable to prepare context:
+    error resolving dockerfile path
+  owner: developer
+  category: docker-build
+  summary: The image build cannot find its Dockerfile or its folder.
+  advice:
+    developer:
+      - Check the folder and the `-f` or `--dockerfile` path in the job's script, and their letter case.
+  examples:
+    - log: |
+        ERROR: failed to solve: failed to read dockerfile: open Dockerfile: no such file or directory
+
+- id: docker-base-image
+  match: |
+    failed to resolve source metadata for %{image}: .*(?:not found|no match for platform)
+    error building image: .*MANIFEST_UNKNOWN
+  owner: developer
+  category: docker-build
+  role: root
+  summary: The base image[ {image}] in the Dockerfile does not exist.
+  advice:
+    developer:
+      - Correct the name and tag after FROM; if another job builds that image, check that it has run.
+  examples:
+    - log: |
+        ERROR: failed to solve: node:99: failed to resolve source metadata for registry.example.test/node:99: registry.example.test/node:99: not found
+
+- id: docker-step
+  match: |
+    process "(?:/bin/(?:ba)?sh -c )?(?P<step>.+)" did not complete successfully
+    The command '(?:/bin/(?:ba)?sh -c )?(?P<step>.+)' returned a non-zero code
+    building at STEP "RUN (?P<step>.+)": .*exit status
+    error building stage: failed to execute command
+  owner: developer
+  category: docker-build
+  role: symptom
+  summary: A RUN step of the Dockerfile[ ({step})] failed.
+  advice:
+    developer:
+      - Read that step's output just above the error, and reproduce it with `docker build .`.
+  examples:
+    - log: | # recorded
+        STEP 1/3: FROM scratch
+        STEP 2/3: COPY setup /
+        STEP 3/3: RUN ["/setup"]
+        subprocess exited with status 2
+        subprocess exited with status 2
+        Error: building at STEP "RUN /setup": exit status 2
+    - log: |
+        #7 ERROR: process "/bin/sh -c ./setup" did not complete successfully: exit code: 2
+    - log: |
+        INFO[0003] RUN ./setup
+        error building image: error building stage: failed to execute command: waiting for process to exit: exit status 2
+
+- id: docker-package
+  match: |
+    ^E: Unable to locate package %{package}
+    ^E: Package '%{package}' has no installation candidate
+    ^E: Version '\S+' for '%{package}' was not found
+    ^%{package} \(no such package\)
+  given: |
+    did not complete successfully|returned a non-zero code|building at STEP|error building stage
+  owner: developer
+  category: docker-build
+  role: effect
+  summary: The Dockerfile installs {package}, which the base image's distribution does not offer.
+  advice:
+    developer:
+      - Check its name and pinned version for this base image, and run `apt-get update` in the same RUN step.
+  examples:
+    - log: |
+        #6 0.412 E: Unable to locate package shop-money
+        #6 ERROR: process "/bin/sh -c apt-get install -y shop-money" did not complete successfully: exit code: 100
+
+- id: docker-tag
+  match: |
+    invalid (?:tag|argument) "(?P<tag>[^"]*)".*(?:invalid reference format|must be lowercase)
+  owner: developer
+  category: docker-build
+  summary: '"{tag}" is not a valid image name.'
+  advice:
+    developer:
+      - Check for an empty variable, a capital letter, or a slash in the tag; $CI_COMMIT_REF_SLUG is always a valid tag.
+  examples:
+    - log: |
+        ERROR: invalid tag "shop/web:feature/tax": invalid reference format
+
+- id: docker-unreachable
+  match: |
+    Cannot connect to the Docker daemon at .*
+    error during connect: .*
+    permission denied while trying to connect to the [Dd]ocker .*
+  unless: |
+    Job failed \(system|Preparation failed|Failed to remove network|Job failed: .*Docker daemon
+  owner: unknown
+  category: ci-config
+  role: root
+  summary: The job's `docker` command cannot reach a Docker daemon.
+  advice:
+    developer:
+      - If this job is new, give it the `docker:dind` service and the DOCKER_HOST that your other image builds use.
+    infrastructure:
+      - If it worked before, check that the runner is privileged and that the Docker service starts.
+  examples:
+    - log: |
+        $ docker build .
+        Cannot connect to the Docker daemon at tcp://docker:2375. Is the docker daemon running?
+
+- id: hadolint
+  match: |
+    ^(?P<file>\S*Dockerfile\S*):%{line} (?P<rule>(?:DL|SC)\d{4}) (?:\w+: )?%{message}
+  owner: developer
+  category: lint
+  summary: 'Hadolint rejects {file}:{line}: {message} ({rule}).'
+  advice:
+    developer:
+      - Correct that instruction, and check with `hadolint {file}`.
+  examples:
+    - log: |
+        Dockerfile:3 DL3008 warning: Pin versions in apt get install.
