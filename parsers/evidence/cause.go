@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"slices"
 	"unicode/utf8"
 
@@ -8,184 +9,218 @@ import (
 )
 
 const (
-	maxSuspects  = 30
-	maxLocations = 10
-	shownLines   = 10
-	shownChars   = 2000
-	shownWidth   = 400
+	maxSuspects = 30
+	shownLines  = 10
+	shownChars  = 2000
+	shownWidth  = 400
 
 	// clearCause is the weight from which a line needs no help from the end of the output.
-	clearCause = 50
-	// generic lines are the same for many different failures.
-	generic = symptom | bare | tally | advice
+	clearCause = 45
 )
 
-// suspects returns the lines likely to state the cause, best first.
-func (r *ranking) suspects() []int {
+// ranked returns the lines that may state the cause, best first.
+func (r *ranking) ranked() []int {
 	order := r.sorted(func(l *line) float64 {
-		if l.repeat || l.weight < troubleScore*earlierStep || l.signs.any(snippet|frame) {
+		if l.repeat || l.weight < troubleScore*earlierStep || l.signs.any(snippet) || l.signs.any(frame) && l.score < labelScore {
 			return 0
 		}
 		return l.rank
 	})
 	// Beside a clear cause, warnings and excused errors are only noise.
-	for n, i := range order {
-		if best := r.lines[order[0]].rank; n == maxSuspects || r.lines[i].rank < best*0.35 {
-			return order[:n]
-		}
+	if weak := slices.IndexFunc(order, func(i int) bool { return r.lines[i].rank < 0.35*r.lines[order[0]].rank }); weak >= 0 {
+		return order[:weak]
 	}
 	return order
 }
 
-// shown returns the lines for a person, most important first: the best
-// suspects with their details and, if none is convincing, the last output.
-func (r *ranking) shown(suspects []int) []int {
+// leads returns the best line of each block that is nearly as good as the best,
+// best first. After a few blocks of one kind the other kinds have their turn.
+func (r *ranking) leads(ranked []int) []int {
+	const perKind, share = 2, 0.62
+	var first, later []int
+	heads, kinds := map[int]bool{}, map[uint32]int{}
+	for _, i := range ranked {
+		l := &r.lines[i]
+		failedTest := r.lines[l.head].signs.any(verdict) && r.lines[l.head].weight >= shoutScore
+		if heads[l.head] || l.signs.any(generic) && !r.completed(i) || len(first) > 0 && l.rank < share*r.lines[first[0]].rank && !failedTest {
+			continue
+		}
+		heads[l.head] = true
+		if kinds[l.family]++; kinds[l.family] <= perKind {
+			first = append(first, i)
+		} else {
+			later = append(later, i)
+		}
+	}
+	return append(first, later...)
+}
+
+// completed reports whether line i is a bare "Error:" whose message follows.
+func (r *ranking) completed(i int) bool {
+	return r.lines[i].signs&generic == bare && len(r.message(i)) > 0
+}
+
+// shown returns the lines for a person, most important first: the best blocks,
+// the tool's own count and, if no block is convincing, the last output.
+func (r *ranking) shown(ranked []int) []int {
+	const firstShare, secondShare = 4, 2
 	var chosen []int
 	add := func(limit int, indexes ...int) {
 		for _, i := range indexes {
-			same := func(j int) bool { return string(r.lines[j].text) == string(r.lines[i].text) }
-			if len(chosen) < limit && !slices.ContainsFunc(chosen, same) {
+			same := func(j int) bool { return string(r.lines[j].body) == string(r.lines[i].body) }
+			if len(chosen) < min(limit, shownLines) && !slices.ContainsFunc(chosen, same) {
 				chosen = append(chosen, i)
 			}
 		}
 	}
-	strong := suspects
-	if weak := slices.IndexFunc(suspects, func(i int) bool { return r.lines[i].rank < 0.6*r.lines[suspects[0]].rank }); weak >= 0 {
-		strong = suspects[:weak]
-	}
-	limit := shownLines
-	if len(strong) == 0 || r.lines[strong[0]].weight < clearCause {
-		limit = shownLines / 2
-	}
-	for n, i := range strong {
-		add(limit, i)
-		if details := r.details(i); n < 2 {
-			add(limit, details[:min(len(details), 2-n)]...)
+	leads := r.leads(ranked)
+	leads = leads[:min(len(leads), shownLines)]
+	if len(leads) == 0 || r.lines[leads[0]].weight < clearCause {
+		for _, i := range leads {
+			add(firstShare+1, r.story(i)...)
 		}
-	}
-	for _, i := range strong {
-		add(limit, r.details(i)...)
-	}
-	if limit < shownLines {
 		add(shownLines, r.lastOutput()...)
+		return chosen
+	}
+	add(firstShare, r.story(leads[0])...)
+	if len(leads) > 1 {
+		add(len(chosen)+secondShare, r.story(leads[1])...)
+	}
+	add(len(chosen)+1, r.lastWord(chosen)...)
+	add(shownLines-1, leads...)
+	add(shownLines, r.summary()...)
+	for _, i := range leads {
+		add(shownLines, r.story(i)...)
 	}
 	return chosen
 }
 
-// details returns the few lines that complete line i: its message, its place, its values.
-func (r *ranking) details(i int) []int {
-	const reach, most = 8, 4
-	var found []int
-	l := &r.lines[i]
-	if above := i - 1; r.continues(i) && !l.afterBlank && !l.signs.any(located) && r.lines[above].signs.any(located) && !r.lines[above].signs.any(frame|warning) {
-		found = append(found, above)
+// story returns line i and the lines that complete it, most telling first.
+func (r *ranking) story(i int) []int {
+	const reach = 6
+	from, to := r.block(i)
+	place, message := r.placeOf(i), r.message(i)
+	telling := func(j int) int {
+		l := &r.lines[j]
+		switch {
+		case j == i:
+			return 7
+		case j == i+1 && slices.Contains(message, j) && !l.signs.any(symptom|changed):
+			return 5
+		case countLetters(l.body) == 0 && !l.signs.any(changed), l.signs.any(routine | symptom):
+			return 0
+		case j == from && l.score >= placeScore:
+			return 6
+		case l.signs.any(assertion) || l.score >= shoutScore:
+			return 5
+		case j == place:
+			return 4
+		case l.signs.any(changed):
+			return 3
+		case l.signs.any(frame | diff | warning):
+			return 0
+		case l.signs.any(snippet):
+			return r.tellingSource(j)
+		case j > from && j <= from+reach, j > i && j <= i+reach:
+			return 1
+		}
+		return 0
 	}
-	announces, frames := l.text[len(l.text)-1] == ':' || l.signs.any(verdict|diff), 0
-	for j := i + 1; j <= i+reach && r.continues(j) && len(found) < most; j++ {
-		next := &r.lines[j]
-		inBlock := next.signs.any(indented|snippet|assertion|frame|diff) || next.text[0] == '+' || next.text[0] == '-'
-		if next.signs.any(passed|chatter|verdict|symptom) || !inBlock && (j > i+1 || !announces) || next.afterBlank && !announces {
-			break
-		}
-		if next.signs.any(frame) {
-			frames++
-		}
-		if countLetters(next.text) > 1 && !next.signs.any(advice) && (frames <= 1 || !next.signs.any(frame)) {
-			found = append(found, j)
+	var lines []int
+	for j := from; j < to; j++ {
+		if telling(j) > 0 {
+			lines = append(lines, j)
 		}
 	}
-	return found
+	if place >= 0 && (place < from || place >= to) {
+		lines = append(lines, place)
+	}
+	slices.SortStableFunc(lines, func(a, b int) int { return cmp.Compare(telling(b), telling(a)) })
+	return lines
 }
 
-// lastOutput returns the last lines of the command that failed, last first.
-func (r *ranking) lastOutput() []int {
-	var found []int
-	for i := r.ends[0]; i >= 0 && len(found) < shownLines; i-- {
+// tellingSource is above zero for the quoted line that the tool points at, and for what it says about it.
+func (r *ranking) tellingSource(j int) int {
+	points := func(l *line) bool { return l.signs.any(snippet) && (contains(l.body, "^") || hasPrefix(l.body, "~")) }
+	if l := &r.lines[j]; l.body[0] == '>' || l.body[0] == 'l' && l.indent == 0 || points(l) || r.continues(j+1) && points(&r.lines[j+1]) {
+		return 2
+	}
+	return 0
+}
+
+// lastWord returns the last specific complaint of the command that failed, if it
+// is not yet told: a cause that ranks lower for its wording may be the one that stopped the job.
+func (r *ranking) lastWord(chosen []int) []int {
+	const reach = 25
+	end := r.ends[0]
+	for i := end; i >= 0 && i > end-reach && (i == end || r.continues(i+1)); i-- {
 		l := &r.lines[i]
-		if l.kind != trace.Script && !l.signs.any(advice|frame) && countLetters(l.text) > 0 {
+		if slices.ContainsFunc(chosen, func(j int) bool { return r.lines[j].head == l.head }) {
+			return nil
+		}
+		if l.weight >= proseScore && !l.repeat && !l.signs.any(generic) && l.head == i {
+			return []int{i}
+		}
+	}
+	return nil
+}
+
+// summary returns the last line in which the command that failed counts its failures, or else says which part of it failed.
+func (r *ranking) summary() []int {
+	const telling = 30 // letters, more than "exit status" takes
+	own := func(l *line) bool {
+		return l.step == r.lines[r.ends[0]].step && l.kind == trace.Output && l.weight >= symptomScore
+	}
+	if count := r.last(func(l *line) bool { return own(l) && l.signs.any(tally) }); len(count) > 0 {
+		return count
+	}
+	return r.last(func(l *line) bool {
+		return own(l) && l.signs&(symptom|advice) == symptom && !l.repeat && countLetters(l.body) > telling
+	})
+}
+
+// lastOutput returns the last lines of the command that failed, last first. Of routine output it takes one line.
+func (r *ranking) lastOutput() []int {
+	const reach = 60
+	var found []int
+	output := 0
+	for i := r.ends[0]; i >= 0 && i > r.ends[0]-reach; i-- {
+		l := &r.lines[i]
+		switch {
+		case l.kind == trace.Script, l.kind == trace.Service, countLetters(l.body) == 0, l.signs.any(advice | frame):
+		case l.kind != trace.Output && (l.kind != trace.Command || output == 0):
 			found = append(found, i)
+		case l.kind == trace.Output && (!l.signs.any(routine) || output == 0 && !l.signs.any(passed)):
+			found, output = append(found, i), output+1
 		}
 		if l.kind == trace.Command || !r.continues(i) {
 			break
 		}
 	}
-	return found
+	return found[:min(len(found), shownLines)]
 }
 
-// show clips the chosen lines to a person's share and puts them in log order.
+// show fits the chosen lines into a person's share and puts them in log order.
+// It leaves out the last ones rather than clip any beyond recognition.
 func (r *ranking) show(chosen []int) []Line {
+	const least = clipHead * 3 / 2
 	room := shownChars
+	size := func(i, limit int) int { return min(utf8.RuneCountInString(r.lines[i].safe), limit) + 1 }
+	chosen = slices.DeleteFunc(slices.Clone(chosen), func(i int) bool {
+		if size(i, least) > room {
+			return true
+		}
+		room -= size(i, least)
+		return false
+	})
 	texts := map[int]string{}
-	for n, i := range chosen {
-		const least = 120 // left for each line to come
-		text := clip(r.lines[i].safe, min(shownWidth, room-1-least*(len(chosen)-n-1)))
-		texts[i], room = text, room-utf8.RuneCountInString(text)-1
+	for _, i := range chosen {
+		width := min(shownWidth, least+room)
+		texts[i], room = clip(r.lines[i].safe, width), room-size(i, width)+size(i, least)
 	}
 	var lines []Line
 	for _, i := range slices.Sorted(slices.Values(chosen)) {
 		lines = append(lines, Line{r.lines[i].number, texts[i]})
 	}
 	return lines
-}
-
-// placeOf returns the line that says in which file the fault on line i lies, or -1.
-func (r *ranking) placeOf(i int) int {
-	const reach = 12
-	own := func(j int) bool { return r.lines[j].signs.any(located) && !inLibrary(string(r.lines[j].text)) }
-	if r.lines[i].signs.any(located) {
-		return i
-	}
-	// A Python traceback comes before its error, and a linter names the file above its findings.
-	for j := i - 1; j >= i-2*reach && r.continues(j+1); j-- {
-		l := &r.lines[j]
-		if _, isPath := barePath(string(l.text)); isPath && r.lines[i].signs.any(indented) || own(j) && (l.signs.any(frame) && l.text[l.indent()] == 'F' || j == i-1 && !l.signs.any(frame)) {
-			return j
-		}
-		if !l.signs.any(indented) || r.lines[j+1].afterBlank {
-			break
-		}
-	}
-	for j := i + 1; j <= i+reach && r.continues(j) && !r.lines[j].signs.any(verdict|passed|warning|symptom); j++ {
-		if _, isPath := barePath(string(r.lines[j].text)); own(j) || isPath && j == i+1 {
-			return j
-		}
-	}
-	return -1
-}
-
-func (l *line) indent() int { return min(skipBlanks(l.text, prefixLength(l.text)), len(l.text)-1) }
-
-// location reads the file that the redacted line i names.
-func (r *ranking) location(i int, checkout string) (Location, bool) {
-	text := withoutCaretColours([]byte(r.lines[i].safe))
-	text = text[prefixLength(text):]
-	if where, ok := findPlace(text); ok {
-		return Location{relative(string(text[where.start:where.end]), checkout), where.line}, true
-	}
-	file, ok := barePath(string(text))
-	return Location{Path: relative(file, checkout)}, ok
-}
-
-// locations returns the files that the suspects name, the project's own first.
-func (r *ranking) locations(suspects []int, checkout string) []Location {
-	var own, others []Location
-	for _, i := range suspects {
-		at := r.placeOf(i)
-		if at < 0 || r.lines[i].signs.any(generic) || r.lines[i].weight < r.lines[suspects[0]].weight/2 {
-			continue
-		}
-		found, ok := r.location(at, checkout)
-		if found.Line == 0 {
-			found.Line = lineAfter(append([]byte(":"), r.lines[i].text[r.lines[i].indent():]...))
-		}
-		switch {
-		case !ok || slices.Contains(own, found) || slices.Contains(others, found):
-		case inLibrary(found.Path):
-			others = append(others, found)
-		default:
-			own = append(own, found)
-		}
-	}
-	own = append(own, others...)
-	return own[:min(len(own), maxLocations)]
 }

@@ -16,6 +16,8 @@ const (
 	// joint separates the pieces of a long line. The parser leaves no control characters in the text.
 	joint = "\x00"
 
+	// clipHead is how much of a line's start it takes to know what the line is about.
+	clipHead = 200
 	ellipsis = "…"
 )
 
@@ -27,8 +29,8 @@ type longLine struct {
 	window []byte // the latest part, after the end of the one before
 }
 
-// add takes the next part and returns it with enough overlap to hide no secret.
-func (l *longLine) add(part []byte) []byte {
+// add takes the next part.
+func (l *longLine) add(part []byte) {
 	if !l.open {
 		*l = longLine{open: true, pieces: l.pieces[:0], window: l.window[:0]}
 	}
@@ -38,7 +40,7 @@ func (l *longLine) add(part []byte) []byte {
 		l.pieces = append(l.pieces, l.window[:min(len(l.window), pieceSize)]...)
 	}
 	if l.found || len(l.window) < 2*pieceSize {
-		return l.window
+		return
 	}
 	// A cue nearer to either end is in the first or last piece, or in a neighbouring window.
 	const lead = margin + 128
@@ -47,7 +49,6 @@ func (l *longLine) add(part []byte) []byte {
 		l.pieces = append(append(l.pieces, joint...), l.window[from:from+pieceSize]...)
 		l.found = true
 	}
-	return l.window
 }
 
 func (l *longLine) close() []byte {
@@ -61,7 +62,7 @@ func firstAlarm(text []byte) int {
 	first := -1
 	cues().alarms.each(text, func(c *cue, at int) {
 		if first < 0 {
-			if _, score := weigh(c, text, -1, at); score >= shoutScore {
+			if _, score := weigh(c, text, at, false); score >= shoutScore {
 				first = at
 			}
 		}
@@ -91,15 +92,16 @@ func clip(text string, limit int) string {
 	if limit < 40 {
 		return string(runes[:max(0, limit-1)]) + ellipsis
 	}
-	head := limit * 2 / 3
-	if at := firstAlarm([]byte(text)); at >= 0 {
-		if at = utf8.RuneCountInString(text[:at]); at > head-limit/6 {
-			head = limit / 4
-			from := max(head, at-limit/8)
-			if to := from + limit - head - 2; to < len(runes) {
-				return string(runes[:head]) + ellipsis + string(runes[from:to]) + ellipsis
-			}
+	head := min(limit*2/3, max(clipHead, limit/3))
+	rest := string(runes[head-head/8:]) // a cue may straddle the cut
+	if at := firstAlarm([]byte(rest)); at >= 0 {
+		from := max(head, head-head/8+utf8.RuneCountInString(rest[:at])-(limit-head)/4)
+		if to := from + limit - head - 2; to < len(runes) && from == head {
+			return string(runes[:limit-1]) + ellipsis
+		} else if to < len(runes) {
+			return string(runes[:head]) + ellipsis + string(runes[from:to]) + ellipsis
 		}
 	}
+	head = limit * 2 / 3
 	return string(runes[:head]) + ellipsis + string(runes[len(runes)-(limit-head-1):])
 }

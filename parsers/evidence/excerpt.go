@@ -14,7 +14,7 @@ const omission = "[…]"
 
 // Lines are clipped to these numbers of characters.
 const (
-	plainWidth   = 260
+	plainWidth   = 320
 	suspectWidth = 700
 	roomyWidth   = 2000 // when the whole section fits
 )
@@ -55,7 +55,7 @@ func (r *ranking) widths(candidates []int, budget int) func(*line) int {
 		switch {
 		case total < budget*9/10:
 			return roomyWidth
-		case l.rank >= proseScore:
+		case l.rank >= proseScore && l.value >= topValue:
 			return min(suspectWidth, most)
 		}
 		return min(plainWidth, most)

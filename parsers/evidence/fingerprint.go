@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"path"
@@ -10,40 +11,63 @@ import (
 	"sync"
 )
 
-// causes returns the suspects that a fingerprint rests on. It goes by weight,
-// not by rank, since parallel work prints the same lines in another order.
-func (r *ranking) causes(suspects []int) []int {
-	specific, best := []int{}, 0.0
-	for _, i := range suspects {
-		if l := &r.lines[i]; l.weight >= proseScore && (!l.signs.any(generic) || l.signs.any(bare) && r.placeOf(i) >= 0) {
+const maxCauses = 30
+
+// causes returns the lines that a fingerprint rests on: every failed test, and
+// the weightiest specific lines. Position plays no part, since parallel work
+// prints the same lines in another order.
+func (r *ranking) causes() []int {
+	var specific []int
+	best, seen := 0.0, map[uint64]bool{}
+	for i := range r.lines {
+		l := &r.lines[i]
+		if l.weight >= proseScore && l.standing >= unsureStep && !l.signs.any(snippet|frame) && (!l.signs.any(generic) || r.completed(i)) {
 			specific, best = append(specific, i), max(best, l.weight)
 		}
 	}
-	return slices.DeleteFunc(specific, func(i int) bool { return r.lines[i].weight < 0.7*best })
+	specific = slices.DeleteFunc(specific, func(i int) bool {
+		l := &r.lines[i]
+		if l.weight < 0.7*best && (!l.signs.any(verdict) || l.weight < shoutScore) {
+			return true
+		}
+		repeat := seen[l.identity()] && !l.announces()
+		seen[l.identity()] = true
+		return repeat && len(specific) > maxCauses
+	})
+	slices.SortStableFunc(specific, func(i, j int) int { return cmp.Compare(template(r.lines[i].body), template(r.lines[j].body)) })
+	specific = specific[:min(len(specific), maxCauses)]
+	if len(specific) > 0 && best < diffScore { // a line that merely speaks of an error may be there in every run
+		return append(specific, r.lastOutput()...)
+	}
+	return specific
 }
 
-// message returns the lines that say what line i only announces.
+// message returns the lines that complete line i: what it only announces, and the values that it compares.
 func (r *ranking) message(i int) []int {
+	const most = 6
+	var found []int
 	l := &r.lines[i]
-	return slices.DeleteFunc(r.details(i), func(j int) bool {
-		announced := j == i+1 && (l.text[len(l.text)-1] == ':' || l.signs.any(verdict))
-		return !announced && !r.lines[j].signs.any(assertion)
-	})
+	_, to := r.block(i)
+	for j := i + 1; j < to && len(found) < most; j++ {
+		next := &r.lines[j]
+		announced := j == i+1 && !next.signs.any(frame|snippet|passed|chatter|advice) && (l.announces() || next.indent > l.indent)
+		if announced || next.signs.any(assertion|changed) {
+			found = append(found, j)
+		}
+	}
+	return found
 }
 
 // fingerprint hashes the causes, with their messages and files.
-func (r *ranking) fingerprint(causes []int, command, checkout string) string {
+func (r *ranking) fingerprint(causes []int, checkout string) string {
 	var parts []string
 	for _, i := range causes {
 		for _, j := range append(r.message(i), i) {
-			parts = append(parts, mask(r.lines[j].safe))
+			parts = append(parts, mask(r.lines[j].safe, r.lines[j].signs.any(assertion|changed)))
 		}
 		if at := r.placeOf(i); at >= 0 {
 			where, _ := r.location(at, checkout)
-			parts = append(parts, mask(path.Base(where.Path)))
-		}
-		if r.lines[i].standing < failedStep { // it may be noise that every run prints
-			parts = append(parts, mask(command))
+			parts = append(parts, mask(path.Base(where.Path), false))
 		}
 	}
 	if len(parts) == 0 {
@@ -54,11 +78,12 @@ func (r *ranking) fingerprint(causes []int, command, checkout string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// changing matches what differs between two runs of one failure. Its group
-// holds the numbers that do tell failures apart: error codes and statuses.
+// changing matches what differs between two runs of one failure. Its group holds
+// the numbers that do tell failures apart: error codes, statuses and versions.
 var changing = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
-		`(\b[A-Z]{1,7}-?\d{3,5}(?:-\d{4,})?\b|(?i:\b(?:http|status|code|error|signal)\b[: ]{1,2}\d{1,3}\b(?:[^.:\d]|$)))`,
+		`\b\d+(?:\.\d+){3}(?::\d+)?`, // an address
+		`(\b[A-Z]{1,7}-?\d{3,5}(?:-\d{4,})?\b|(?i:\b(?:http|status|code|error|signal)\b[: ]{1,2}\d{1,3}\b(?:[^.:\d]|$))|[@=^~]\d+(?:\.\d+){1,2}\b)`,
 		`(?:/tmp|/var/folders|\\Temp)[/\\][^\s/\\:'"]+`,
 		`\B(?:/[\w.@+-]+){2,}/`, // the folders of an absolute path
 		`\b(?:runner|pod)s?[-/][\w-]+`,
@@ -66,13 +91,24 @@ var changing = sync.OnceValue(func() *regexp.Regexp {
 		`\b[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}\b`,
 		`\b[[:xdigit:]]{7,}\b`,
 		`\[[[:xdigit:]:]{7,}\]`,
-		`\b\d[\d.:]*(?: ?(?:ms|s|sec|seconds?|min|minutes?)\b|[[:alnum:]]*)`,
+		`\b\d[\d.:]*(?: ?(?:[mµn]?s|sec|seconds?|min|minutes?)\b|[[:alnum:]]*)`,
 		`\d[[:alnum:]]{4,}`,
 	}, "|"))
 })
 
-func mask(text string) string {
-	plain := withoutCaretColours([]byte(clip(text, suspectWidth)))
-	plain = changing().ReplaceAll(plain[prefixLength(plain):], []byte("$1"))
-	return strings.Join(strings.Fields(string(plain)), "")
+// comparedValue matches a short number that stands alone: no time, place or identifier.
+var comparedValue = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[ <"'=\[])(-?\d{1,3}(?:\.\d{1,2})?)(?:[,>"'\]]|\.?$| (?:but|to|is|==|!=) )`)
+})
+
+// mask removes what changes from run to run. In a comparison, small numbers are the point and stay.
+func mask(text string, comparison bool) string {
+	body := judge([]byte(clip(text, suspectWidth)+"\n"), false).body
+	masked := changing().ReplaceAll(body, []byte("$1"))
+	if comparison {
+		for _, value := range comparedValue().FindAllSubmatch(body, -1) {
+			masked = append(append(masked, '='), value[1]...)
+		}
+	}
+	return strings.Join(strings.Fields(string(masked)), "")
 }

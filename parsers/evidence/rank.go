@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -13,6 +14,7 @@ type line struct {
 	reading
 	text     []byte
 	template uint64
+	head     int // the index of the first line of its block
 
 	standing float64 // how much its command has to do with the failure, up to 1
 	weight   float64 // its score in context, wherever it stands
@@ -41,16 +43,23 @@ func rank(lines []line, green *templates, succeeded bool) *ranking {
 	r := &ranking{lines: lines}
 	r.findFailure(succeeded)
 	r.setStandings()
+	r.findSource()
+	r.findMonotony()
+	r.findBlocks()
+	r.weighBlocks()
+	r.promoteCounted()
+	r.promoteWarnings()
 	for i := range lines {
 		l := &lines[i]
 		l.weight = l.score * l.standing
 		if green.has(l.template) {
 			l.weight *= greenShare
+			l.signs |= usual
 		}
 	}
-	r.readBlocks()
 	r.discountExpected()
 	r.discountRecovered()
+	r.discountEarlier()
 	r.addPosition()
 	r.discountRepeats()
 	return r
@@ -118,77 +127,16 @@ func (r *ranking) setStandings() {
 		}
 		switch l.kind {
 		case trace.Command, trace.Script, trace.Passed:
-			l.reading = reading{}
-		case trace.Failed:
-			if !hasPrefix(l.text, "No output") {
-				l.reading = reading{signs: symptom, score: warningScore}
+			l.reading = reading{body: l.body}
+		case trace.Annotation:
+			l.signs |= severity
+			if !l.signs.any(generic) {
+				l.score = max(l.score, labelScore)
 			}
-		}
-	}
-}
-
-// readBlocks lets the first line of a block speak for the rest: the details of
-// a warning are no error, and the line after a bare "Error:" is one.
-func (r *ranking) readBlocks() {
-	underWarning := false
-	for i := 1; i < len(r.lines); i++ {
-		l, above := &r.lines[i], &r.lines[i-1]
-		if !r.continues(i) {
-			underWarning = false
-			continue
-		}
-		underWarning = (underWarning || above.signs.any(warning)) && !l.afterBlank &&
-			l.signs.any(indented|snippet) && !l.signs.any(verdict) && l.score < labelScore
-		quiet := l.signs.any(symptom | bare | advice | passed | chatter | frame | warning | snippet | tally)
-		switch {
-		case underWarning:
-			l.weight = min(l.weight, warningScore)
-			l.signs |= warning
-		case !quiet && above.weight >= symptomScore*above.standing && above.signs.any(bare|symptom) && above.text[len(above.text)-1] == ':':
-			l.weight = max(l.weight, shoutScore*l.standing)
-		case !quiet && l.signs.any(located) && l.score >= troubleScore && r.continues(i+1) && r.lines[i+1].signs.any(verdict),
-			!quiet && l.signs.any(located) && above.signs.any(verdict):
-			// What a test logged next to its failure.
-			l.weight = max(l.weight, min(1, l.weight/max(l.score, 1)*2)*labelScore*l.standing)
-		}
-	}
-}
-
-// discountExpected lowers errors that were printed by a test which then passed.
-func (r *ranking) discountExpected() {
-	const reach, share = 30, 0.5
-	nextPass, inFailure := make([]bool, len(r.lines)), false
-	distance := reach
-	for i, l := range slices.Backward(r.lines) {
-		switch {
-		case l.signs.any(passed):
-			distance = 0
-		case l.signs.any(verdict|symptom|tally) || !r.continues(i+1):
-			distance = reach
-		default:
-			distance++
-		}
-		nextPass[i] = distance < reach
-	}
-	for i := range r.lines {
-		l := &r.lines[i]
-		inFailure = l.signs.any(verdict) || inFailure && r.continues(i) && !l.signs.any(passed|chatter)
-		if nextPass[i] && !inFailure {
-			l.weight *= share
-		}
-	}
-}
-
-// discountRecovered lowers errors that were followed by a retry. If the last
-// attempt failed too, its own lines keep their weight.
-func (r *ranking) discountRecovered() {
-	const reach, share = 3, 0.45
-	for i := range r.lines {
-		if !r.lines[i].signs.any(retry) {
-			continue
-		}
-		for j := i - 1; j >= i-reach && r.continues(j+1) && !r.lines[j].signs.any(retry); j-- {
-			r.lines[j].weight *= share
+		case trace.Failed:
+			if quotesCommand := bytes.IndexByte(l.body, '"') >= 0; quotesCommand || !l.signs.any(cause) {
+				l.reading = reading{body: l.body, signs: symptom, score: warningScore}
+			}
 		}
 	}
 }
@@ -238,11 +186,15 @@ func (r *ranking) discountRepeats() {
 			l.rank *= repeatShare
 			continue
 		}
+		if head := &r.lines[l.head]; head != l && head.signs.any(verdict) {
+			l.rank *= turnShare(families[head.family].inRun - 1) // it shares the turn of its test
+			continue
+		}
 		seen := families[l.family]
 		if seen.runs == 0 || l.ordinal-seen.ordinal > runGap {
 			seen.inRun, seen.runs = 0, seen.runs+1
 		}
-		l.rank *= 0.6 + 0.4/(1+float64(seen.inRun)/6)
+		l.rank *= turnShare(seen.inRun)
 		families[l.family] = familySeen{l.ordinal, seen.inRun + 1, seen.runs}
 	}
 	for i := range r.lines {
@@ -252,5 +204,14 @@ func (r *ranking) discountRepeats() {
 	}
 }
 
-// identity is the same for lines that repeat each other. Diagnostics that differ in a line number do not.
-func (l *line) identity() uint64 { return l.template + uint64(l.place.line) }
+// turnShare is what is left of a line's rank when so many of its kind came just before it.
+func turnShare(before int) float64 { return 0.6 + 0.4/(1+float64(max(0, before))/6) }
+
+// identity is the same for lines that repeat each other, whatever their prefixes.
+// Diagnostics that differ in a line number do not.
+func (l *line) identity() uint64 {
+	if len(l.body) == len(l.text) {
+		return l.template + uint64(l.place.line)
+	}
+	return template(l.body) + uint64(l.place.line)
+}

@@ -55,14 +55,14 @@ func Read(log io.Reader, opts Options) (Report, error) {
 
 // describe chooses lines first and redacts only those, which is what keeps redaction affordable.
 func (r *ranking) describe(report *Report, secrets *redact.Log, budget, total int, checkout string) {
-	suspects := r.suspects()
-	shown, causes := r.shown(suspects), r.causes(suspects)
+	ranked := r.ranked()
+	suspects, shown, causes := ranked[:min(len(ranked), maxSuspects)], r.shown(ranked), r.causes()
 	command := r.last(func(l *line) bool { return l.kind == trace.Command && l.step == r.lines[r.ends[0]].step })
 	ending := r.last(func(l *line) bool { return l.kind == trace.Ending })
 
 	r.setValues(budget)
 	for n, i := range shown {
-		r.lines[i].value = mustHave - float64(n)/shownLines
+		r.lines[i].value = max(r.lines[i].value, mustHave/float64(n+1))
 	}
 	candidates := r.byValue()
 	width := r.widths(candidates, budget)
@@ -70,8 +70,8 @@ func (r *ranking) describe(report *Report, secrets *redact.Log, budget, total in
 	candidates = r.fit(candidates, budget+min(budget/4, DefaultBudget), func(l *line) int { return min(len(l.text), width(l)) })
 
 	needed := slices.Concat(candidates, suspects, shown, command, ending)
-	for _, i := range suspects {
-		needed = append(append(needed, r.message(i)...), max(0, r.placeOf(i)))
+	for _, i := range slices.Concat(suspects, causes) {
+		needed = append(append(needed, r.message(i)...), i, max(0, r.placeOf(i)))
 	}
 	r.redact(secrets, needed)
 
@@ -88,7 +88,7 @@ func (r *ranking) describe(report *Report, secrets *redact.Log, budget, total in
 	report.Excerpt, report.Lines = r.excerpt(candidates, budget, total, width)
 	report.Shown = r.show(shown)
 	report.Locations = r.locations(suspects, checkout)
-	report.Fingerprint = r.fingerprint(causes, report.Command, checkout)
+	report.Fingerprint = r.fingerprint(causes, checkout)
 }
 
 // last returns the index of the last line that matches, or nothing.

@@ -4,12 +4,30 @@ import "bytes"
 
 func isDigit(c byte) bool  { return c-'0' < 10 }
 func isUpper(c byte) bool  { return c-'A' < 26 }
+func isLower(c byte) bool  { return c-'a' < 26 }
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 func isWord(c byte) bool   { return isLetter(c) || isDigit(c) || c == '_' }
 func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
 
 // isJoiner reports whether c ties words into a path, a flag or a qualified name.
 func isJoiner(c byte) bool { return c == '-' || c == '/' || c == '.' || c == '\\' }
+
+func hasPrefix(b []byte, prefix string) bool {
+	return len(b) >= len(prefix) && string(b[:len(prefix)]) == prefix
+}
+
+func hasSuffix(b []byte, suffix string) bool { return bytes.HasSuffix(b, []byte(suffix)) }
+func contains(b []byte, part string) bool    { return bytes.Contains(b, []byte(part)) }
+
+func countLetters(b []byte) int {
+	n := 0
+	for _, c := range b {
+		if isLetter(c) || c >= 0xc3 && c != 0xe2 { // 0xe2 starts arrows, ticks and box drawing
+			n++
+		}
+	}
+	return n
+}
 
 // byteAt reads the edges of a text as line ends.
 func byteAt(b []byte, i int) byte {
@@ -21,6 +39,13 @@ func byteAt(b []byte, i int) byte {
 
 func skipDigits(b []byte, i int) int {
 	for i < len(b) && isDigit(b[i]) {
+		i++
+	}
+	return i
+}
+
+func skipWord(b []byte, i int) int {
+	for i < len(b) && isWord(b[i]) {
 		i++
 	}
 	return i
@@ -54,6 +79,8 @@ func onePrefix(b []byte) int {
 	switch {
 	case hasPrefix(b, "##[error]"):
 		return len("##[error]")
+	case hasPrefix(b, "│ "), hasPrefix(b, "# "): // Terraform's frame, and the comments of TAP
+		return len(word) + 1
 	case !spaced || len(word) < 2:
 		return 0
 	case word[0] == '[':
@@ -70,6 +97,8 @@ func onePrefix(b []byte) int {
 		if end := bytes.Index(b, []byte(": ")); end > 0 && isDigit(b[end-1]) {
 			return end + 2
 		}
+	case bytes.Count(word, []byte(":")) == 2 && hasSuffix(word, ":") && !bytes.ContainsAny(word, ".0123456789") && !contains(word, "::"): // "web:build: "
+		return len(word) + 1
 	case isLetter(word[0]): // "web-1  | "
 		if bar := skipBlanks(b, len(word)); hasPrefix(b[bar:], "| ") {
 			return bar + 2
@@ -92,24 +121,36 @@ func isSnippet(body []byte) bool {
 	body = bytes.TrimLeft(body, "> ")
 	rest := body[skipBlanks(body, skipDigits(body, 0)):]
 	return hasPrefix(rest, "|") && len(rest) < len(body) || hasPrefix(body, "| ") && body[len(body)-1] != '|' ||
-		hasPrefix(rest, "│") || len(bytes.Trim(body, "^~| ")) == 0
+		hasPrefix(rest, "│") || hasPrefix(body, "^-") || hasPrefix(body, "^^") || hasPrefix(body, "^~") || hasPrefix(body, "l.") && isDigit(byteAt(body, 2)) ||
+		len(bytes.Trim(body, "^~| ")) == 0
+}
+
+// isCode recognises a statement that is quoted without a line number.
+func isCode(body []byte) bool {
+	return hasSuffix(body, ");") || hasSuffix(body, ") {") || hasSuffix(body, `")`) && !contains(body, ": ") || hasPrefix(body, "//")
+}
+
+// isCommandLine recognises the echo of a command by its flags.
+func isCommandLine(body []byte) bool {
+	return len(body) > 80 && bytes.Count(body, []byte(" -"))-bytes.Count(body, []byte(" - ")) >= 6
 }
 
 // withoutCaretColours removes colour codes whose escape character was saved
 // as "^[". They are printable, so they stay in the excerpt, but they must not hide a cue.
 func withoutCaretColours(text []byte) []byte {
-	var plain []byte
+	if bytes.IndexByte(text, '^') < 0 {
+		return text
+	}
+	plain := make([]byte, 0, len(text))
 	for {
 		before, after, found := bytes.Cut(text, []byte("^[["))
-		if !found && plain == nil {
-			return text
-		}
 		plain = append(plain, before...)
 		if !found {
 			return plain
 		}
-		text = bytes.TrimLeft(after, "0123456789;")
-		text = text[min(1, len(text)):]
+		if text = bytes.TrimLeft(after, "0123456789;"); isLetter(byteAt(text, 0)) {
+			text = text[1:]
+		}
 	}
 }
 

@@ -14,7 +14,6 @@ const (
 	pageLines = 256
 	lastPages = 48  // the end of the log, which is always kept
 	bestPages = 128 // the best pages before that
-	learnSize = 128 << 10
 
 	// pinned is above any line's score.
 	pinned = 200
@@ -44,10 +43,16 @@ type page struct {
 	worth float64 // counting its neighbours
 }
 
+// openingSeen is what is known about lines that start alike.
+type openingSeen struct {
+	count   int
+	routine *cue // made the last of them routine
+}
+
 // sieve takes a log of any size and keeps the pages that are worth ranking.
 type sieve struct {
 	secrets *redact.Log
-	unseen  []byte // text that secrets has yet to learn from
+	learnt  int // how much of the current page secrets has seen
 	green   *templates
 
 	current *page
@@ -59,25 +64,26 @@ type sieve struct {
 	now     mark
 	long    longLine
 
-	openings [1 << 12]uint8
+	openings [1 << 12]openingSeen
 	families [1 << 12]uint32
 	repeats  [1 << 16]uint8
 }
 
 func (s *sieve) add(l *trace.Line) {
-	text := l.Text
-	if l.More || s.long.open || len(text) > maxLine {
-		s.learn(s.long.add(text))
-		if l.More {
+	text, long := l.Text, l.More || s.long.open || len(l.Text) > maxLine
+	if long {
+		s.learn(text, !l.More)
+		if s.long.add(text); l.More {
 			return
 		}
 		text = s.long.close()
-	} else {
-		s.learn(text)
 	}
 	s.now.ordinal++
 	s.ended = l.Kind == trace.Ending || s.ended && l.Section == s.now.section
 	if !l.Section.CanFail() && !s.ended {
+		if !long {
+			s.learn(text, true)
+		}
 		return
 	}
 	if l.Kind == trace.Command || l.Section != s.now.section || s.now.kind == trace.Passed || s.now.kind == trace.Failed {
@@ -90,6 +96,9 @@ func (s *sieve) add(l *trace.Line) {
 	p.text = append(append(p.text, text...), '\n')
 	s.now = mark{len(p.text), l.Number, s.now.ordinal, s.now.step, l.Section, l.Kind, l.Red, l.AfterBlank}
 	p.marks = append(p.marks, s.now)
+	if long {
+		s.learnt = len(p.text)
+	}
 
 	switch {
 	case l.Kind == trace.Command && !s.failed:
@@ -102,15 +111,19 @@ func (s *sieve) add(l *trace.Line) {
 	}
 }
 
-func (s *sieve) learn(text []byte) {
-	if s.unseen = append(append(s.unseen, text...), '\n'); len(s.unseen) >= learnSize {
-		s.secrets.Learn(s.unseen)
-		s.unseen = s.unseen[:0]
+// learn shows the redactor what it has not seen of the current page, and then text, which no page holds whole.
+func (s *sieve) learn(text []byte, endsLine bool) {
+	s.secrets.Learn(s.current.text[s.learnt:])
+	s.learnt = len(s.current.text)
+	if s.secrets.Learn(text); endsLine {
+		s.secrets.Learn([]byte{'\n'})
 	}
 }
 
 // turnPage puts the current page away and starts another.
 func (s *sieve) turnPage() {
+	s.learn(nil, false)
+	s.learnt = 0
 	s.last = append(s.last, s.current)
 	if len(s.last) <= lastPages {
 		s.current = new(page)
@@ -143,28 +156,24 @@ func (s *sieve) turnPage() {
 	s.current = dropped
 }
 
-// score judges only the lines that hold an alarming cue, are red or start with a rare word.
+// score judges only the lines that are red, start with a rare word, or are not routine and hold an alarming cue or a column.
 func (s *sieve) score(p *page) {
-	at, judged := 0, -1
-	cues().alarms.each(p.text, func(_ *cue, offset int) {
-		for p.marks[at].end <= offset {
-			at++
-		}
-		if at != judged {
-			s.scoreLine(p, at, 0)
-			judged = at
-		}
-	})
-	start := 0
+	lex, start := cues(), 0
 	for i := range p.marks {
 		m := &p.marks[i]
-		if seen := &s.openings[opening(p.text[start:m.end])%uint32(len(s.openings))]; *seen < rareOpening {
-			*seen++
+		text := p.text[start:m.end]
+		start = m.end
+		switch seen := &s.openings[opening(text)%uint32(len(s.openings))]; {
+		case seen.count < rareOpening:
+			seen.count++
+			seen.routine = lex.routineOpener(text)
 			s.scoreLine(p, i, warningScore)
-		} else if m.red {
+		case m.red:
+			s.scoreLine(p, i, 0)
+		case seen.routine != nil && seen.routine.opens(text[skipBlanks(text, 0):]) && !hasSuffix(text, "FAILED\n") && !hasSuffix(text, " failed\n"):
+		case lex.alarms.any(text) || startsWithColumn(text):
 			s.scoreLine(p, i, 0)
 		}
-		start = m.end
 	}
 }
 
@@ -205,7 +214,7 @@ func (p *page) line(i int) []byte {
 
 // finish returns the lines that were kept, in log order.
 func (s *sieve) finish() []line {
-	s.secrets.Learn(s.unseen)
+	s.learn(nil, false)
 	slices.SortFunc(s.best, func(a, b *page) int { return cmp.Compare(a.marks[0].ordinal, b.marks[0].ordinal) })
 	pages, count := slices.Concat(s.best, s.last, []*page{s.current}), 0
 	for _, p := range pages {

@@ -10,104 +10,125 @@ import (
 // A line's value spreads to its neighbours, and halves over these numbers of
 // characters. It carries far through a block and hardly at all through routine output.
 const (
-	downBlock   = 1600.0
-	downText    = 600.0
+	downBlock   = 1800.0
+	downText    = 650.0
 	upBlock     = 900.0
-	upText      = 300.0
+	upText      = 350.0
 	upToCause   = 900.0 // from a symptom
-	overChatter = 100.0
+	overRoutine = 150.0
 )
 
 const (
 	mustHave     = 3.0
+	topValue     = 0.7 // from here on, a line is worth its full width
 	endValue     = 0.8
-	headValue    = 0.5
-	symptomValue = 0.55
+	headValue    = 0.4
+	symptomValue = 0.5
 	// keptFrames of a stack trace are worth as much as the text around them.
-	keptFrames = 5
+	keptFrames = 6
 )
 
 // setValues decides which lines have the best claim on a budget of that many characters.
 func (r *ranking) setValues(budget int) {
-	top := float64(proseScore)
-	for i := range r.lines {
-		top = max(top, r.lines[i].rank)
-	}
-	seed := func(l *line) float64 { return math.Pow(l.rank/top, 1.5) }
-
+	seeds := r.seeds()
 	carried := 0.0
 	for i := range r.lines {
-		l := &r.lines[i]
 		if !r.continues(i) {
 			carried = 0
 		}
-		carried = max(seed(l), l.fade(carried, downBlock, downText))
-		l.value = carried
+		carried = max(seeds[i], r.fade(i, carried, downBlock, downText))
+		r.lines[i].value = carried
 	}
 
 	var fromBelow, fromSymptom, fromEnd float64
+	symptoms := 0
 	for i := range slices.Backward(r.lines) {
 		l := &r.lines[i]
 		if !r.continues(i + 1) {
-			fromBelow, fromSymptom, fromEnd = 0, fromSymptom/2, fromEnd*0.85
+			fromBelow, fromSymptom, fromEnd = 0, fromSymptom/2, fromEnd*0.7
 		}
 		if !r.follows(i + 1) {
 			fromSymptom, fromEnd = 0, 0
 		}
-		if _, isEnd := slices.BinarySearch(r.ends, i); isEnd {
-			fromEnd = endValue
+		if n, isEnd := slices.BinarySearch(r.ends, i); isEnd {
+			fromEnd = max(fromEnd, endValue/(1+float64(n)/4)) // later commands may fail because the first did
 		}
 		if l.signs.any(symptom|tally) && l.weight >= symptomScore && !l.repeat {
-			fromSymptom = symptomValue * min(1, l.rank/symptomScore*1.2)
+			fromSymptom = max(fromSymptom, symptomValue*min(1, l.rank/symptomScore*1.2)/(1+float64(symptoms)/12))
+			symptoms++
 		}
-		fromBelow = max(seed(l), l.fade(fromBelow, upBlock, upText))
-		fromSymptom = l.fade(fromSymptom, upToCause, upToCause)
-		fromEnd *= math.Exp2(-l.width() / (0.3 * float64(budget)))
+		fromBelow = max(seeds[i], r.fade(i, fromBelow, upBlock, upText))
+		fromSymptom = r.fade(i, fromSymptom, upToCause, upToCause)
 
-		near, last := max(l.value, fromBelow, fromSymptom), fromEnd
-		if l.signs.any(chatter | passed | advice) {
-			last /= 2
+		// The end of the output reaches further back over lines that are not worth their room.
+		worth := 1.0
+		if l.signs.any(routine&^common|usual) || l.signs.any(frame) && i-l.head > keptFrames {
+			worth = 0.4
+		} else if l.signs.any(common) {
+			worth = 0.6
 		}
+		fromEnd *= math.Exp2(-worth * l.width() / (0.33 * float64(budget)))
+		near, last := max(l.value, fromBelow, fromSymptom), worth*fromEnd
 		l.value = max(near, last) + 0.25*min(near, last) + l.standing/1000
 	}
 	r.valueStructure(budget)
 	r.foldNoise()
+	r.closeGaps()
+}
+
+// seeds returns the value that each line has of its own. It falls with each
+// better block, since a few whole blocks tell more than scraps of many.
+func (r *ranking) seeds() []float64 {
+	order := r.sorted(func(l *line) float64 { return l.rank })
+	seeds, turns := make([]float64, len(r.lines)), map[int]int{}
+	for _, i := range order {
+		l := &r.lines[i]
+		if _, ok := turns[l.head]; !ok {
+			turns[l.head] = len(turns)
+		}
+		seeds[i] = math.Pow(l.rank/max(r.lines[order[0]].rank, placeScore), 1.5) / (1 + float64(turns[l.head])/8)
+		seeds[l.head] = max(seeds[l.head], 0.9*seeds[i])
+	}
+	return seeds
 }
 
 // width is about the room that the line takes in an excerpt.
-func (l *line) width() float64 { return float64(min(len(l.text), 200) + 1) }
+func (l *line) width() float64 { return float64(min(len(l.text), clipHead) + 1) }
 
-// fade returns what is left of a value after it has passed over the line.
-func (l *line) fade(value, inBlock, inText float64) float64 {
+// fade returns what is left of a value after it has passed over line i.
+func (r *ranking) fade(i int, value, inBlock, inText float64) float64 {
 	if value < 0.001 {
 		return 0
 	}
-	reach := inText
+	l, reach := &r.lines[i], inText
 	switch {
+	case l.head != i, l.weight >= placeScore, l.signs.any(frame | snippet):
+		reach = inBlock
 	case l.signs.any(passed | chatter):
-		reach = overChatter
-	case l.signs.any(frame):
-		reach = inBlock
-	case l.signs.any(indented|snippet|assertion) || l.text[0] == '+' || l.text[0] == '-':
-		reach = inBlock
+		reach = overRoutine
+	case l.signs.any(common):
+		reach = (overRoutine + inText) / 2
+	case l.indent > 0:
+		reach = (inBlock + inText) / 2
 	}
 	return value * math.Exp2(-(l.width()+10)/reach)
 }
 
 // valueStructure secures the failed commands, the head of their output and the closing line.
 func (r *ranking) valueStructure(budget int) {
-	head := 0.0
+	head, commands := 0.0, 0
 	for i := range r.lines {
 		l := &r.lines[i]
 		switch {
 		case l.kind == trace.Command && l.standing == failedStep:
-			l.value, head = max(l.value, 1), headValue
+			commands++
+			l.value, head = max(l.value, 1/math.Sqrt(float64(commands))), headValue/float64(commands)
 		case l.kind == trace.Ending, l.kind == trace.Failed:
-			l.value = max(l.value, 1)
+			l.value = max(l.value, 1/math.Sqrt(float64(max(1, commands))))
 		case l.section != r.section && l.section.CanFail() && l.score < shoutScore:
 			l.value = 0
 		case r.continues(i) && head > 0.01:
-			head *= math.Exp2(-l.width() / (0.02 * float64(budget)))
+			head *= math.Exp2(-l.width() / (0.03 * float64(budget)))
 			l.value = max(l.value, head)
 		default:
 			head = 0
@@ -117,32 +138,49 @@ func (r *ranking) valueStructure(budget int) {
 
 // foldNoise lowers the deep frames of stack traces, and lines that are there many times.
 func (r *ranking) foldNoise() {
-	const frameShare, repeatShare = 0.35, 0.4
-	best := make(map[uint64]*line, len(r.lines))
+	const (
+		frameShare = 0.5
+		// A line may have a few like it, as the cases of one test do, before it counts as noise.
+		freeCopies = 4
+		// A short line inside a block stays: without it the block would read wrongly.
+		shortLine = 40
+	)
 	depth := 0
 	for i := range r.lines {
-		l := &r.lines[i]
-		if !l.signs.any(frame) {
+		if l := &r.lines[i]; !l.signs.any(frame) || hasPrefix(l.body, `File "`) {
 			depth = 0
 		} else if depth++; depth > keptFrames {
 			l.value *= frameShare
 		}
-		if rival := best[l.identity()]; rival == nil || l.value > rival.value {
-			best[l.identity()] = l
-		}
 	}
-	// A short line inside a block stays: without it the block would read wrongly.
-	copies := map[uint64]int{}
-	for i := range slices.Backward(r.lines) {
+	copies, texts := map[uint64]int{}, map[string]bool{}
+	for _, i := range r.byValue() {
 		l := &r.lines[i]
-		if best[l.identity()] == l || l.kind != trace.Output {
+		if l.value < 0.01 {
+			break
+		}
+		key := l.template + uint64(l.place.line)
+		inRun := r.follows(i) && r.lines[i-1].template == l.template
+		if l.kind != trace.Output || len(l.text) < shortLine && !inRun {
 			continue
 		}
-		copies[l.identity()]++
-		if inRun := r.follows(i) && r.lines[i-1].identity() == l.identity(); inRun && copies[l.identity()] > 3 {
-			l.value *= repeatShare * repeatShare
-		} else if len(l.text) > 60 || l.rank > 0 && !l.signs.any(assertion|snippet) {
-			l.value *= repeatShare
+		if copies[key]++; texts[string(l.text)] {
+			l.value *= 0.4
+		}
+		texts[string(l.text)] = true
+		l.value /= 1 + float64(max(0, copies[key]-freeCopies))/freeCopies
+	}
+}
+
+// closeGaps raises a short line or two between better ones: an omission would save little, and break the text.
+func (r *ranking) closeGaps() {
+	const most = 120
+	for i := 1; i < len(r.lines); i++ {
+		width := 0.0
+		for j := i; r.continues(j) && r.continues(j+1) && j < i+2; j++ {
+			if width += r.lines[j].width(); width <= most {
+				r.lines[i].value = max(r.lines[i].value, 0.9*min(r.lines[i-1].value, r.lines[j+1].value))
+			}
 		}
 	}
 }

@@ -15,14 +15,28 @@ type job struct {
 	jenkins   bool // commands are the shell's "+ " lines
 	annotated bool // GitHub Actions has reported an error, so clean-up is not where the job failed
 	inGroup   bool // inside the header of a GitHub Actions step
+	unfolded  bool // inside the section in which the GitLab runner echoes all lines of a command
+	timed     bool // Travis CI has started its clock for the next command
+	running   bool // that command runs, so "$ " is only text
 }
 
 func (j *job) marker(opens bool, name string) {
 	j.gitLab = true
+	j.unfolded = opens && strings.HasPrefix(name, "section_script_step")
 	// A section lasts until the next one opens: the runner often reports its error after closing it.
-	if section := sectionNamed(name); opens && section != NoSection {
+	// The runner may try its preparations again, but never goes back from the script: that is the script's own marker.
+	if section := sectionNamed(name); opens && section != NoSection && (section >= j.section || j.section < StepScript) {
 		j.section, j.marked = section, true
 	}
+}
+
+// travisMarker reports whether text is a marker of Travis CI, and acts on it.
+func (j *job) travisMarker(text []byte) bool {
+	if hasPrefix(text, "travis_time:") {
+		j.timed, j.running = hasPrefix(text, "travis_time:start"), false
+		return true
+	}
+	return hasPrefix(text, "travis_fold:")
 }
 
 // classify returns the role of a line; echo says that it had the runner's command colour.
@@ -34,7 +48,8 @@ func (j *job) classify(text []byte, echo bool) Kind {
 	}
 	switch text[0] {
 	case '$':
-		if !j.echoes && hasPrefix(text, "$ ") {
+		if !j.echoes && !j.running && hasPrefix(text, "$ ") {
+			j.running = j.timed
 			return Command
 		}
 	case '#':
@@ -45,6 +60,14 @@ func (j *job) classify(text []byte, echo bool) Kind {
 		j.noteDebug(text)
 		if j.jenkins && len(text) > 2 && text[1] == ' ' && (text[2]-'a' < 26 || text[2] == '.' || text[2] == '/') {
 			return Command
+		}
+	case '"': // the end of what Travis CI says about a command of several lines
+		if !j.marked && (hasPrefix(text, `" exited with `) || hasPrefix(text, `" failed and exited with `)) {
+			return j.outcome(text)
+		}
+	case 'e':
+		if !j.marked && hasPrefix(text, "error: Bad exit status from ") { // rpmbuild
+			return Failed
 		}
 	case 'B', 'C', 'D', 'E', 'F', 'I', 'J', 'N', 'P', 'R', 'S', 'T', 'U':
 		if !j.inGroup {
@@ -78,10 +101,9 @@ func (j *job) sentence(text []byte) Kind {
 	case hasPrefix(text, "DEBUG: "):
 		j.noteDebug(text)
 	case j.marked:
-	case hasPrefix(text, `The command "`) && bytes.HasSuffix(text, []byte(" exited with 0.")):
-		return Passed
-	case hasPrefix(text, `The command "`) && bytes.Contains(text, []byte(" exited with ")),
-		hasPrefix(text, "No output has been received in the last "),
+	case hasPrefix(text, `The command "`) && bytes.Contains(text, []byte(" exited with ")):
+		return j.outcome(text)
+	case hasPrefix(text, "No output has been received in the last "), hasPrefix(text, "The job exceeded the maximum "),
 		hasPrefix(text, "Build step '") && bytes.HasSuffix(text, []byte("marked build as failure")):
 		return Failed
 	case j.annotated && string(text) == "Post job cleanup.":
@@ -90,6 +112,15 @@ func (j *job) sentence(text []byte) Kind {
 		j.heading(text)
 	}
 	return Output
+}
+
+// outcome reads what Travis CI says when a command has ended.
+func (j *job) outcome(text []byte) Kind {
+	j.timed, j.running = false, false
+	if bytes.HasSuffix(text, []byte(" exited with 0.")) {
+		return Passed
+	}
+	return Failed
 }
 
 // heading follows the sections of a GitLab log that has lost its markers.

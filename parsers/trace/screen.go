@@ -24,6 +24,8 @@ type screen struct {
 	under   []byte // the frame before, which stays if only blanks follow it
 	red     bool
 	echo    bool // frame began with commandStart
+	green   bool // the colour of that echo has not been reset
+	script  bool // it had not been when the line began
 	marked  bool // the line held a section marker
 	started bool // a part of the line has been handed on
 	shown   bool // the line has been given a number
@@ -35,7 +37,7 @@ func (s *screen) write(raw []byte, last bool) {
 		raw = trimReturns(raw)
 	}
 	i := indexControl(raw)
-	if i == len(raw) && last && len(s.frame)+len(s.under) == 0 && !hasPrefix(raw, markerStart) {
+	if i == len(raw) && last && len(s.frame)+len(s.under) == 0 && !hasPrefix(raw, markerStart) && !hasPrefix(raw, "travis_") {
 		s.emit(raw, false)
 		s.newLine()
 		return
@@ -71,9 +73,9 @@ func (s *screen) control(b []byte) int {
 		switch sequence := b[:size]; {
 		case hasPrefix(b, commandStart):
 			s.flush()
-			s.echo = true
-		case size > 3 && sequence[size-1] == 'm':
-			s.red = s.red || isRed(sequence[2:size-1])
+			s.echo, s.green = true, true
+		case size > 2 && sequence[size-1] == 'm':
+			s.red, s.green = s.red || isRed(sequence[2:size-1]), false
 		case string(sequence) == "\x1b[1G", string(sequence) == "\x1b[0G", string(sequence) == "\x1b[G":
 			s.rewind()
 		}
@@ -94,7 +96,7 @@ func (s *screen) rewind() {
 
 // takeMarker acts on a section marker at the end of the frame.
 func (s *screen) takeMarker() {
-	if hasPrefix(s.frame, "travis_fold:") || hasPrefix(s.frame, "travis_time:") {
+	if s.job.travisMarker(s.frame) {
 		s.frame = s.frame[:0]
 		return
 	}
@@ -131,8 +133,12 @@ func (s *screen) emit(text []byte, more bool) {
 			s.line.AfterBlank = s.line.AfterBlank || s.shown
 			return
 		}
-		s.line.Number, s.line.Kind = s.number, Service
-		if !s.service {
+		switch s.line.Number = s.number; {
+		case s.service:
+			s.line.Kind = Service
+		case s.script && !s.echo && s.job.unfolded:
+			s.line.Kind = Script
+		default:
 			s.line.Kind = s.job.classify(text, s.echo)
 		}
 		s.line.Section = s.job.section
@@ -149,7 +155,7 @@ func (s *screen) newLine() {
 			s.number++
 		}
 	}
-	s.shown, s.marked, s.red, s.echo = false, false, false, false
+	s.shown, s.marked, s.red, s.echo, s.script = false, false, false, false, s.green
 }
 
 // indexControl returns the index of the first control character, or len(b).

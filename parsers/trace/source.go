@@ -31,7 +31,7 @@ type source struct {
 	buffer  []byte
 	unread  []byte // the end of buffer
 	eof     bool
-	stamped bool   // the first line had a timestamp, so they are the CI system's and not a tool's
+	stamped bool   // the log starts with timestamps, so they are the CI system's and not a tool's
 	whole   []byte // a line being rejoined
 }
 
@@ -53,7 +53,9 @@ func open(log io.Reader) (*source, error) {
 	if isBinary(s.unread) {
 		return nil, ErrBinary
 	}
-	s.stamped = timeLength(bytes.TrimLeft(s.unread, "\r\n")) > 0
+	// The first line may be a title, or the remains of one that tail cut.
+	_, second, _ := bytes.Cut(s.unread, []byte("\n"))
+	s.stamped = timeLength(s.unread) > 0 || timeLength(bytes.TrimLeft(second, "\r\n")) > 0
 	return s, nil
 }
 
