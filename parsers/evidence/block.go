@@ -4,7 +4,7 @@ import "pitcrew/parsers/trace"
 
 const (
 	// maxBlock is the most lines in one block.
-	maxBlock = 120
+	maxBlock = 200
 	// maxLoose is how many lines in a row may stand in a failed test's block with nothing to show that they belong.
 	maxLoose = 3
 )
@@ -17,7 +17,8 @@ func (r *ranking) findBlocks() {
 		switch open := r.continues(i) && i-head < maxBlock && l.kind != trace.Failed && l.kind != trace.Ending; {
 		case open && r.belongs(i, head):
 			loose = 0
-		case open && r.lines[head].signs.any(verdict) && loose < maxLoose && !l.signs.any(routine|verdict|tally|symptom|warning):
+		case open && r.lines[head].signs.any(verdict) && loose < maxLoose && !l.signs.any(routine|verdict|tally|symptom|warning),
+			open && hasPrefix(r.lines[head].body, "___") && !l.signs.any(verdict) && !hasPrefix(l.body, "===") && !hasPrefix(l.body, "-----"): // pytest draws its own bounds
 			loose++
 		default:
 			head, loose = i, 0
@@ -88,7 +89,8 @@ func (r *ranking) weighBlocks() {
 			l.score = min(l.score, assertionScore)
 		case head.signs.any(verdict) && l.signs.any(located) && l.score >= placeScore:
 			l.score = max(l.score, labelScore)
-		case l.signs.any(verdict):
+		}
+		if l.signs.any(verdict) && l == head {
 			r.promoteLogged(i)
 		}
 	}

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"unicode/utf8"
@@ -42,7 +43,8 @@ func (r *ranking) leads(ranked []int) []int {
 	for _, i := range ranked {
 		l := &r.lines[i]
 		failedTest := r.lines[l.head].signs.any(verdict) && r.lines[l.head].weight >= shoutScore
-		if heads[l.head] || l.signs.any(generic) && !r.completed(i) || len(first) > 0 && l.rank < share*r.lines[first[0]].rank && !failedTest {
+		if heads[l.head] || l.signs.any(generic) && !r.completed(i) || l.standing < unsureStep && l.score < shoutScore ||
+			len(first) > 0 && l.rank < share*r.lines[first[0]].rank && !failedTest {
 			continue
 		}
 		heads[l.head] = true
@@ -79,14 +81,16 @@ func (r *ranking) shown(ranked []int) []int {
 		for _, i := range leads {
 			add(firstShare+1, r.story(i)...)
 		}
-		add(shownLines, r.lastOutput()...)
+		add(shownLines, r.lastOutput(r.ends[0])...)
 		return chosen
 	}
 	add(firstShare, r.story(leads[0])...)
 	if len(leads) > 1 {
 		add(len(chosen)+secondShare, r.story(leads[1])...)
 	}
-	add(len(chosen)+1, r.lastWord(chosen)...)
+	for _, end := range r.ends {
+		add(min(len(chosen)+secondShare, shownLines-1), r.lastWords(end, chosen)...)
+	}
 	add(shownLines-1, leads...)
 	add(shownLines, r.summary()...)
 	for _, i := range leads {
@@ -121,7 +125,7 @@ func (r *ranking) story(i int) []int {
 			return 0
 		case l.signs.any(snippet):
 			return r.tellingSource(j)
-		case j > from && j <= from+reach, j > i && j <= i+reach:
+		case j > from && j <= from+reach && !hasPrefix(r.lines[from].body, "___"), j > i && j <= i+reach && i != from:
 			return 1
 		}
 		return 0
@@ -141,28 +145,34 @@ func (r *ranking) story(i int) []int {
 
 // tellingSource is above zero for the quoted line that the tool points at, and for what it says about it.
 func (r *ranking) tellingSource(j int) int {
-	points := func(l *line) bool { return l.signs.any(snippet) && (contains(l.body, "^") || hasPrefix(l.body, "~")) }
+	points := func(l *line) bool {
+		marks := bytes.TrimLeft(l.body, "|│_-~ ")
+		return l.signs.any(snippet) && (hasPrefix(marks, "^") || len(marks) == 0 && hasPrefix(l.body, "~"))
+	}
 	if l := &r.lines[j]; l.body[0] == '>' || l.body[0] == 'l' && l.indent == 0 || points(l) || r.continues(j+1) && points(&r.lines[j+1]) {
 		return 2
 	}
 	return 0
 }
 
-// lastWord returns the last specific complaint of the command that failed, if it
-// is not yet told: a cause that ranks lower for its wording may be the one that stopped the job.
-func (r *ranking) lastWord(chosen []int) []int {
-	const reach = 25
-	end := r.ends[0]
-	for i := end; i >= 0 && i > end-reach && (i == end || r.continues(i+1)); i-- {
-		l := &r.lines[i]
-		if slices.ContainsFunc(chosen, func(j int) bool { return r.lines[j].head == l.head }) {
-			return nil
-		}
-		if l.weight >= proseScore && !l.repeat && !l.signs.any(generic) && l.head == i {
-			return []int{i}
+// lastWords returns what the command that failed on line end said last, unless the
+// chosen lines tell that already: a line that ranks lower for its wording may be the one that stopped the job.
+func (r *ranking) lastWords(end int, chosen []int) []int {
+	// Failed tests and diagnostics explain their command; an error that was merely logged may not.
+	explained := slices.ContainsFunc(chosen, func(j int) bool {
+		return r.lines[j].step == r.lines[end].step && r.lines[j].signs.any(verdict|located)
+	})
+	var found []int
+	for _, i := range r.lastOutput(end) {
+		switch l := &r.lines[i]; {
+		case slices.ContainsFunc(chosen, func(j int) bool { return r.lines[j].head == l.head }):
+			return slices.DeleteFunc(found, func(j int) bool { return r.lines[j].weight < troubleScore })
+		case l.kind == trace.Command, l.repeat, l.signs.any(generic | routine | warning | snippet):
+		case !explained || l.weight >= shoutScore:
+			found = append(found, i)
 		}
 	}
-	return nil
+	return found
 }
 
 // summary returns the last line in which the command that failed counts its failures, or else says which part of it failed.
@@ -179,12 +189,12 @@ func (r *ranking) summary() []int {
 	})
 }
 
-// lastOutput returns the last lines of the command that failed, last first. Of routine output it takes one line.
-func (r *ranking) lastOutput() []int {
+// lastOutput returns the last lines of the command that failed on line end, last first. Of routine output it takes one line.
+func (r *ranking) lastOutput(end int) []int {
 	const reach = 60
 	var found []int
 	output := 0
-	for i := r.ends[0]; i >= 0 && i > r.ends[0]-reach; i-- {
+	for i := end; i >= 0 && i > end-reach; i-- {
 		l := &r.lines[i]
 		switch {
 		case l.kind == trace.Script, l.kind == trace.Service, countLetters(l.body) == 0, l.signs.any(advice | frame):

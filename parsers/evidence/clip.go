@@ -82,10 +82,24 @@ func joinPieces(pieces []string) string {
 	return strings.ToValidUTF8(strings.Join(pieces, ellipsis), "\uFFFD")
 }
 
+// withoutPadding shortens each run of blanks to two.
+func withoutPadding(text string) string {
+	var b strings.Builder
+	for i := range len(text) {
+		if i < 2 || !isBlank(text[i]) || !isBlank(text[i-1]) || !isBlank(text[i-2]) {
+			b.WriteByte(text[i])
+		}
+	}
+	return b.String()
+}
+
 // clip shortens redacted text to limit characters. It keeps the start, and
 // then the first sign of a cause if that would be lost, or else the end.
 func clip(text string, limit int) string {
 	if utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	if text = withoutPadding(text); utf8.RuneCountInString(text) <= limit {
 		return text
 	}
 	runes := []rune(text)

@@ -18,7 +18,7 @@ func (r *ranking) promoteCounted() {
 			distance = reach
 		}
 		switch {
-		case l.signs.any(located) && l.score >= placeScore && !l.signs.any(generic) && (distance < reach || isEnd):
+		case (l.isDiagnostic() && l.score >= placeScore || l.signs.any(diff) && l.head == i) && !l.signs.any(generic) && (distance < reach || isEnd):
 			l.score, distance = max(l.score, causeScore), 0
 		case isEnd, l.signs.any(tally | finding | symptom):
 			distance = 0
@@ -73,37 +73,44 @@ func (r *ranking) discountExpected() {
 		farPass, farShare   = 400, 0.7
 		nearVerdict         = 15
 	)
-	shares := make([]float64, len(r.lines))
-	pass, verdictAt := -1, -1 // the next of each in this command
+	testsFailed := map[int]bool{} // by step
+	for i := range r.lines {
+		if l := &r.lines[i]; l.signs.any(verdict) && l.score >= shoutScore {
+			testsFailed[l.step] = true
+		}
+	}
+	pass, verdictAt, counted := -1, -1, false // what comes next in this command
 	for i := range slices.Backward(r.lines) {
 		l := &r.lines[i]
 		if i+1 < len(r.lines) && r.lines[i+1].step != l.step {
-			pass, verdictAt = -1, -1
+			pass, verdictAt, counted = -1, -1, false
 		}
 		switch {
 		case l.signs.any(verdict):
 			pass, verdictAt = -1, l.ordinal
 		case l.signs.any(symptom | tally):
-			pass = -1
+			pass, counted = -1, counted || l.signs.any(tally)
 		case l.signs.any(passed):
 			pass = l.ordinal
 		}
-		switch diagnostic := l.signs.any(located) && l.signs.any(severity|errorLevel) && l.place.start == 0 || l.place.column; {
-		case diagnostic, l.kind != trace.Output:
-			shares[i] = 1
+		switch {
+		case r.lines[l.head].signs.any(verdict):
+			if counted {
+				l.signs |= confirmed
+			}
+		case l.kind != trace.Output, l.isDiagnostic() && (l.place.column || l.indent == 0 && l.signs.any(severity|errorLevel)):
 		case pass >= 0 && pass-l.ordinal < nearPass:
-			shares[i] = nearShare
-		case pass >= 0 && pass-l.ordinal < farPass, verdictAt-l.ordinal > nearVerdict:
-			shares[i] = farShare
-		default:
-			shares[i] = 1
+			l.weight *= nearShare
+		case pass >= 0 && pass-l.ordinal < farPass, verdictAt-l.ordinal > nearVerdict,
+			verdictAt < 0 && counted && testsFailed[l.step] && !l.signs.any(generic):
+			l.weight *= farShare
 		}
 	}
-	for i := range r.lines {
-		if l := &r.lines[i]; !r.lines[l.head].signs.any(verdict) {
-			l.weight *= shares[i]
-		}
-	}
+}
+
+// isDiagnostic reports whether the line is about a place in a file, and not merely logged from one.
+func (l *line) isDiagnostic() bool {
+	return l.signs.any(located) && (l.place.start == 0 || l.place.column) && !l.signs.any(frame)
 }
 
 // discountRecovered lowers errors that were followed by a retry. If the last

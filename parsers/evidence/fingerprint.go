@@ -37,7 +37,7 @@ func (r *ranking) causes() []int {
 	slices.SortStableFunc(specific, func(i, j int) int { return cmp.Compare(template(r.lines[i].body), template(r.lines[j].body)) })
 	specific = specific[:min(len(specific), maxCauses)]
 	if len(specific) > 0 && best < diffScore { // a line that merely speaks of an error may be there in every run
-		return append(specific, r.lastOutput()...)
+		return append(specific, r.lastOutput(r.ends[0])...)
 	}
 	return specific
 }

@@ -128,7 +128,7 @@ func weigh(c *cue, line []byte, at int, flush bool) (signs, float64) {
 	case verdict:
 		if _, counted := countAround(line, at, skipWord(line, at)); counted && at == 0 { // "FAIL: 0"
 			return 0, 0
-		} else if hasPrefix(line[end:], "to ") { // "Failed to connect"
+		} else if hasPrefix(line[end:], "to ") || flush && c.text == "Failed " { // "Failed to connect"
 			return failure, shoutScore
 		}
 		return verdict, verdictScore
@@ -205,7 +205,7 @@ func (r *reading) addShape() {
 	case r.score < shoutScore && isCommandLine(r.body):
 		r.signs |= chatter
 	case hasSuffix(r.body, "]") && contains(r.body, " [-W") && !contains(r.body, "[-Werror") && !r.signs.any(severity):
-		r.signs |= warning // in a language that we do not know
+		r.signs, r.family = r.signs|warning, ^r.family // in a language that we do not know
 	case r.signs.any(clean) && r.score == 0:
 		r.signs |= passed
 	}
@@ -275,7 +275,7 @@ func (r *reading) discount() {
 		r.score = warningScore + r.score/8
 	case r.signs.any(chatter), r.signs.any(excuse) && !r.signs.any(verdict):
 		r.score *= 0.3
-	case r.signs.any(retry) && !r.signs.any(verdict):
+	case r.signs.any(retry) && !r.signs.any(verdict), r.indent == 0 && hasPrefix(r.body, "+ "): // a command that the shell traces
 		r.score *= 0.45
 	case r.signs.any(symptom) && r.signs.any(trouble|located):
 		r.score = min(r.score, assertionScore)

@@ -37,14 +37,15 @@ const (
 	frame
 	chatter
 
-	located // names a file and a line
-	tally   // counts failures
-	clean   // counts no failures
-	snippet // quotes source code, or points into it
-	changed // is one side of a diff
-	bare    // has hardly any words but its cue
-	common  // starts like many other lines
-	usual   // was in the last green run too
+	located   // names a file and a line
+	tally     // counts failures
+	clean     // counts no failures
+	snippet   // quotes source code, or points into it
+	changed   // is one side of a diff
+	bare      // has hardly any words but its cue
+	common    // starts like many other lines
+	confirmed // tells of a failed test, in a run that went on to count its failures
+	usual     // was in the last green run too
 
 	// alarming cues are worth stopping for in a log too large to rank whole.
 	alarming = severity | failure | verdict | cause | symptom

@@ -62,6 +62,7 @@ func rank(lines []line, green *templates, succeeded bool) *ranking {
 	r.discountEarlier()
 	r.addPosition()
 	r.discountRepeats()
+	r.favourFirst()
 	return r
 }
 
@@ -156,8 +157,12 @@ func (r *ranking) addPosition() {
 		if l.signs.any(symptom|tally) && l.weight >= symptomScore {
 			symptomAt = l.ordinal
 		}
-		l.rank = l.weight * (1 - endShare - symptomShare +
-			endShare/(1+float64(end-l.ordinal)/endReach) + symptomShare/(1+float64(symptomAt-l.ordinal)/symptomReach))
+		share := 1 - endShare - symptomShare +
+			endShare/(1+float64(end-l.ordinal)/endReach) + symptomShare/(1+float64(symptomAt-l.ordinal)/symptomReach)
+		if l.signs.any(confirmed) {
+			share = (share + 1) / 2
+		}
+		l.rank = l.weight * share
 	}
 }
 
@@ -202,6 +207,31 @@ func (r *ranking) discountRepeats() {
 			l.rank /= 1 + math.Log2(float64(max(1, families[l.family].runs)))/20
 		}
 	}
+}
+
+// favourFirst lifts the first of the errors that lead up to the best one, since the later ones often follow from it.
+func (r *ranking) favourFirst() {
+	const gap, peerShare, otherShare = 150, 0.8, 0.85
+	best := 0
+	for i := range r.lines {
+		if r.lines[i].rank > r.lines[best].rank {
+			best = i
+		}
+	}
+	top, first := r.lines[best], best
+	for i := best - 1; i >= 0 && r.lines[i].step == top.step && r.lines[first].ordinal-r.lines[i].ordinal < gap; i-- {
+		if l := &r.lines[i]; l.weight >= max(peerShare*top.weight, assertionScore) && !l.signs.any(generic) {
+			first = i
+		}
+	}
+	// A failed test or a diagnostic speaks for itself, but any program may log an error and go on.
+	l, share := &r.lines[first], otherShare
+	if l.head == top.head {
+		return
+	} else if l.signs&top.signs&(verdict|located) != 0 || l.family == top.family {
+		share = 1.01
+	}
+	l.rank, l.repeat = max(l.rank, share*top.rank), false
 }
 
 // turnShare is what is left of a line's rank when so many of its kind came just before it.

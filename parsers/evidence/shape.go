@@ -1,6 +1,9 @@
 package evidence
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 func isDigit(c byte) bool  { return c-'0' < 10 }
 func isUpper(c byte) bool  { return c-'A' < 26 }
@@ -72,6 +75,8 @@ func prefixLength(text []byte) int {
 	return at
 }
 
+var taskNames = []string{"build:", "test:", "lint:", "typecheck:"}
+
 func onePrefix(b []byte) int {
 	const longest = 48
 	b = b[:min(len(b), longest)]
@@ -97,7 +102,7 @@ func onePrefix(b []byte) int {
 		if end := bytes.Index(b, []byte(": ")); end > 0 && isDigit(b[end-1]) {
 			return end + 2
 		}
-	case bytes.Count(word, []byte(":")) == 2 && hasSuffix(word, ":") && !bytes.ContainsAny(word, ".0123456789") && !contains(word, "::"): // "web:build: "
+	case hasSuffix(word, ":") && slices.Contains(taskNames, string(word[bytes.IndexByte(word, ':')+1:])): // "web:build: "
 		return len(word) + 1
 	case isLetter(word[0]): // "web-1  | "
 		if bar := skipBlanks(b, len(word)); hasPrefix(b[bar:], "| ") {

@@ -22,7 +22,7 @@ const (
 	mustHave     = 3.0
 	topValue     = 0.7 // from here on, a line is worth its full width
 	endValue     = 0.8
-	headValue    = 0.4
+	headValue    = 0.45
 	symptomValue = 0.5
 	// keptFrames of a stack trace are worth as much as the text around them.
 	keptFrames = 6
@@ -30,7 +30,7 @@ const (
 
 // setValues decides which lines have the best claim on a budget of that many characters.
 func (r *ranking) setValues(budget int) {
-	seeds := r.seeds()
+	seeds := r.seeds(budget)
 	carried := 0.0
 	for i := range r.lines {
 		if !r.continues(i) {
@@ -78,18 +78,33 @@ func (r *ranking) setValues(budget int) {
 
 // seeds returns the value that each line has of its own. It falls with each
 // better block, since a few whole blocks tell more than scraps of many.
-func (r *ranking) seeds() []float64 {
+func (r *ranking) seeds(budget int) []float64 {
 	order := r.sorted(func(l *line) float64 { return l.rank })
 	seeds, turns := make([]float64, len(r.lines)), map[int]int{}
 	for _, i := range order {
 		l := &r.lines[i]
-		if _, ok := turns[l.head]; !ok {
-			turns[l.head] = len(turns)
+		turn, seen := turns[l.head]
+		if !seen {
+			turn = len(turns)
+			turns[l.head] = turn
 		}
-		seeds[i] = math.Pow(l.rank/max(r.lines[order[0]].rank, placeScore), 1.5) / (1 + float64(turns[l.head])/8)
-		seeds[l.head] = max(seeds[l.head], 0.9*seeds[i])
+		seed := math.Pow(l.rank/max(r.lines[order[0]].rank, placeScore), 1.5) / (1 + float64(turn)/8)
+		seeds[i], seeds[l.head] = max(seeds[i], seed), max(seeds[l.head], 0.9*seed)
+		if from, to := r.block(i); !seen && r.width(from, to) <= float64(budget)/float64(2+2*turn) {
+			for j := from; j < to; j++ { // it can be had whole
+				seeds[j] = max(seeds[j], 0.75*seed)
+			}
+		}
 	}
 	return seeds
+}
+
+func (r *ranking) width(from, to int) float64 {
+	sum := 0.0
+	for i := from; i < to; i++ {
+		sum += r.lines[i].width()
+	}
+	return sum
 }
 
 // width is about the room that the line takes in an excerpt.
@@ -124,34 +139,39 @@ func (r *ranking) valueStructure(budget int) {
 			commands++
 			l.value, head = max(l.value, 1/math.Sqrt(float64(commands))), headValue/float64(commands)
 		case l.kind == trace.Ending, l.kind == trace.Failed:
-			l.value = max(l.value, 1/math.Sqrt(float64(max(1, commands))))
+			// The CI system may go on to say more.
+			l.value, head = max(l.value, 1/math.Sqrt(float64(max(1, commands)))), endValue/float64(max(1, commands))
+		case l.kind == trace.Command:
+			head = 0
 		case l.section != r.section && l.section.CanFail() && l.score < shoutScore:
 			l.value = 0
 		case r.continues(i) && head > 0.01:
-			head *= math.Exp2(-l.width() / (0.03 * float64(budget)))
 			l.value = max(l.value, head)
+			head *= math.Exp2(-l.width() / (0.04 * float64(budget)))
 		default:
 			head = 0
 		}
 	}
 }
 
-// foldNoise lowers the deep frames of stack traces, and lines that are there many times.
+// foldNoise lowers the deep frames of long stack traces, and lines that are there many times.
 func (r *ranking) foldNoise() {
 	const (
-		frameShare = 0.5
+		longTrace, frameShare = 20, 0.35
 		// A line may have a few like it, as the cases of one test do, before it counts as noise.
-		freeCopies = 4
+		freeCopies = 6
 		// A short line inside a block stays: without it the block would read wrongly.
 		shortLine = 40
 	)
-	depth := 0
-	for i := range r.lines {
-		if l := &r.lines[i]; !l.signs.any(frame) || hasPrefix(l.body, `File "`) {
-			depth = 0
-		} else if depth++; depth > keptFrames {
-			l.value *= frameShare
+	top := 0 // of the stack trace
+	for i := range len(r.lines) + 1 {
+		if i < len(r.lines) && r.lines[i].signs.any(frame) {
+			continue
 		}
+		for j := top + keptFrames; j < i && i-top > longTrace; j++ {
+			r.lines[j].value *= frameShare
+		}
+		top = i + 1
 	}
 	copies, texts := map[uint64]int{}, map[string]bool{}
 	for _, i := range r.byValue() {
@@ -176,9 +196,8 @@ func (r *ranking) foldNoise() {
 func (r *ranking) closeGaps() {
 	const most = 120
 	for i := 1; i < len(r.lines); i++ {
-		width := 0.0
 		for j := i; r.continues(j) && r.continues(j+1) && j < i+2; j++ {
-			if width += r.lines[j].width(); width <= most {
+			if r.width(i, j+1) <= most {
 				r.lines[i].value = max(r.lines[i].value, 0.9*min(r.lines[i-1].value, r.lines[j+1].value))
 			}
 		}

@@ -16,7 +16,9 @@ type job struct {
 	annotated bool // GitHub Actions has reported an error, so clean-up is not where the job failed
 	inGroup   bool // inside the header of a GitHub Actions step
 	unfolded  bool // inside the section in which the GitLab runner echoes all lines of a command
+	travis    bool
 	timed     bool // Travis CI has started its clock for the next command
+	quoted    int  // lines so far of what Travis CI says about a command that has ended
 	running   bool // that command runs, so "$ " is only text
 }
 
@@ -33,7 +35,7 @@ func (j *job) marker(opens bool, name string) {
 // travisMarker reports whether text is a marker of Travis CI, and acts on it.
 func (j *job) travisMarker(text []byte) bool {
 	if hasPrefix(text, "travis_time:") {
-		j.timed, j.running = hasPrefix(text, "travis_time:start"), false
+		j.travis, j.timed, j.running, j.quoted = true, hasPrefix(text, "travis_time:start"), false, 0
 		return true
 	}
 	return hasPrefix(text, "travis_fold:")
@@ -45,6 +47,9 @@ func (j *job) classify(text []byte, echo bool) Kind {
 	if echo {
 		j.echoes = true
 		return Command
+	}
+	if j.quoted > 0 || !j.marked && hasPrefix(text, `The command "`) {
+		return j.outcome(text)
 	}
 	switch text[0] {
 	case '$':
@@ -60,10 +65,6 @@ func (j *job) classify(text []byte, echo bool) Kind {
 		j.noteDebug(text)
 		if j.jenkins && len(text) > 2 && text[1] == ' ' && (text[2]-'a' < 26 || text[2] == '.' || text[2] == '/') {
 			return Command
-		}
-	case '"': // the end of what Travis CI says about a command of several lines
-		if !j.marked && (hasPrefix(text, `" exited with `) || hasPrefix(text, `" failed and exited with `)) {
-			return j.outcome(text)
 		}
 	case 'e':
 		if !j.marked && hasPrefix(text, "error: Bad exit status from ") { // rpmbuild
@@ -101,8 +102,6 @@ func (j *job) sentence(text []byte) Kind {
 	case hasPrefix(text, "DEBUG: "):
 		j.noteDebug(text)
 	case j.marked:
-	case hasPrefix(text, `The command "`) && bytes.Contains(text, []byte(" exited with ")):
-		return j.outcome(text)
 	case hasPrefix(text, "No output has been received in the last "), hasPrefix(text, "The job exceeded the maximum "),
 		hasPrefix(text, "Build step '") && bytes.HasSuffix(text, []byte("marked build as failure")):
 		return Failed
@@ -114,13 +113,22 @@ func (j *job) sentence(text []byte) Kind {
 	return Output
 }
 
-// outcome reads what Travis CI says when a command has ended.
+// outcome reads what Travis CI says when a command has ended. It quotes the command, with its line breaks.
 func (j *job) outcome(text []byte) Kind {
-	j.timed, j.running = false, false
-	if bytes.HasSuffix(text, []byte(" exited with 0.")) {
-		return Passed
+	const longestCommand = 100
+	switch {
+	case bytes.Contains(text, []byte(`" exited with `)), bytes.Contains(text, []byte(`" failed and exited with `)):
+		j.quoted, j.timed, j.running = 0, false, false
+		if bytes.HasSuffix(text, []byte(" exited with 0.")) {
+			return Passed
+		}
+		return Failed
+	case j.running, !j.travis, j.quoted == longestCommand, bytes.Contains(text, []byte(`" failed`)):
+		j.quoted = 0 // a tool's own words, or an attempt that will be repeated
+		return Output
 	}
-	return Failed
+	j.quoted++
+	return Script
 }
 
 // heading follows the sections of a GitLab log that has lost its markers.
