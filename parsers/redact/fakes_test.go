@@ -53,6 +53,8 @@ func (f faker) value(name string) string {
 		return f.word() + f.word()
 	case "phrase":
 		return f.word() + "-" + f.word() + "-" + f.word() + "-" + f.word()
+	case "digits":
+		return f.of(digits, 8)
 	case "upper":
 		return f.of(uppers, 20)
 	case "tok":
@@ -93,7 +95,7 @@ func (f faker) value(name string) string {
 		part := func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) }
 		return part(`{"alg":"HS256","typ":"JWT"}`) + "." + part(`{"sub":"`+f.of(digits, 12)+`"}`) + "." + f.of(alnums, 43)
 	case "mail":
-		return f.word() + "." + f.word() + "@" + f.pick("inbox.example", "mail.post-it.example")
+		return f.word() + "." + f.word() + "@" + f.pick("inbox.invalid", "mail.post-it.invalid")
 	}
 	panic("unknown shape: " + name)
 }

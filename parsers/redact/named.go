@@ -16,8 +16,10 @@ func (sc *scanner) named(start, end int) {
 	switch {
 	case level == none, hasSuffixFold(name, "cookie") && sc.cookies(end):
 		return
-	case name == "secret" && at(s, start-1) == ':' && at(s, end) == ':':
-		return // a part of an ARN
+	case oneOf(at(s, start-1), ":/") && is(at(s, start-2), alnum) && at(s, end) == ':' && is(at(s, end+1), alnum) && name != "pass" && !has(name, upper):
+		return // a part of an ARN, or an image and its tag
+	case name == "token" && at(s, end) == '=' && until(head(s, end+preview), end, boundary)-end <= 10 && strings.Contains(lineBefore(s, start, preview), " id="):
+		return // the runner prints a token's first characters beside the job's id
 	case name == "Secret" && labelled(before, "kind"):
 		sc.manifest(start)
 	}
@@ -27,11 +29,10 @@ func (sc *scanner) named(start, end int) {
 	i, tie := separator(s, start, end)
 	switch {
 	case i == end:
+	case at(s, i) == '{' && is(at(s, i+1), boundary) && sc.field(i+1, level):
 	case tie == loose:
 		sc.neighbour(start, end, i, level)
-	case level == possible && tie == colon && strings.EqualFold(name, "key") && skip(head(s[i:], 41), 0, hexDigit) >= 40:
-		// A cache's key or a fingerprint.
-	case at(s, i) == '{' && is(at(s, i+1), boundary) && sc.field(i+1, level):
+	case level == possible && tie == colon && digest(name, s[i:]):
 	case is(at(s, i), lineBreak) && (tie != colon || startsLine(s, start)):
 		sc.below(i, level)
 	case tie == colon && startsLine(s, start):
@@ -42,6 +43,12 @@ func (sc *scanner) named(start, end int) {
 	}
 }
 
+// digest reports whether what follows a weak name is a commit, a fingerprint or a cache's key.
+func digest(name, rest string) bool {
+	size := skip(head(rest, 41), 0, hexDigit)
+	return size == 40 || size > 40 && strings.EqualFold(name, "key")
+}
+
 // neighbour handles a name that nothing but nearness ties to what stands at i.
 func (sc *scanner) neighbour(start, end, i int, level strength) {
 	s := sc.text
@@ -49,8 +56,15 @@ func (sc *scanner) neighbour(start, end, i int, level strength) {
 	switch {
 	case at(s, start-1) == '/' && is(at(s, start-2), nameByte), at(s, start-1) == '`' && at(s, end) == '`' && at(s, i) != '`':
 		// The end of a path or a branch, or a mention in Markdown: a commit may follow.
-	case i == end+1 && oneOf(s[end], " ") && oneOf(at(s, i), `'"`) && len(word) > len("pass") && plays(word, rolePassword):
+	case i == end+1 && s[end] == ' ' && oneOf(at(s, i), `'"`) && len(word) > len("pass") && plays(word, rolePassword):
 		sc.assigned(i, level, spaced) // SQL, Gradle
+	case level == possible && len(word) == end-start && !digest(word, s[i:]) && opaque(s[i:skip(head(s, i+preview), i, nameByte)]) &&
+		mentions(lineBefore(s, start, 80), roleSignIn):
+		sc.assigned(i, likely, loose)
+	case s[start:end] == "pass":
+		if !is(at(s, i), quote) { // the verb takes quoted flags, and the compiler's noun a quoted name
+			sc.assigned(i, level, loose)
+		}
 	default:
 		sc.following(i, level)
 	}
@@ -66,6 +80,10 @@ func separator(s string, start, end int) (int, syntax) {
 	switch {
 	case c == ':' && oneOf(next, "-=") && at(s, start-1) == '{':
 		return i + 2, literal // ${NAME:-default}
+	case c == ':' && s[start:end] == "pass" && !is(next, boundary):
+		return i + 1, literal // OpenSSL
+	case strings.HasPrefix(s[i:], ":STRING="):
+		return i + len(":STRING="), literal // CMake
 	case c == ':' && (next == ':' || next == '?' || next == '+' && at(s, start-1) == '{'):
 		return end, loose
 	case c == '=' && next == '=', c == ':' && next == '=' && has(s[start:end], lower):
@@ -90,10 +108,10 @@ func separator(s string, start, end int) (int, syntax) {
 		return after(1), colon
 	case c == '>' && i == end && oneOf(at(s, start-1), "<:"), c == '>' && closed > end && i == closed:
 		return i + 1, literal
-	case s[start] == '-' && c == ',' && closed > end:
+	case s[start] == '-' && c == ',' && closed > end && s[end] != '`':
 		return skip(head(s, i+preview), i+1, blank|lineBreak), literal // a list of arguments
-	case s[start] == '-' && c == '\n' && strings.HasSuffix(strings.TrimRight(tail(s[:start], 3), `"'`), "- "):
-		return skipAny(head(s, i+preview), i, "\n -"), literal // the same in YAML
+	case s[start] == '-' && is(c, lineBreak) && strings.HasSuffix(strings.TrimRight(tail(s[:start], 3), `"'`), "- "):
+		return skipAny(head(s, i+preview), i, "\r\n -"), literal // the same in YAML
 	case c == ',' && (closed > end || at(s, start-1) == '{'), c == '(' && is(next, quote), c == '|':
 		return after(1), loose
 	case i == closed && closed > end && at(s, closed-1) == ']':
@@ -147,7 +165,7 @@ func unwrap(s string, i int) int {
 			if j = end; hasSuffixFold(near[:end], "cdata") {
 				return min(end+1, len(s))
 			}
-		case oneOf(near[j], "([<!&@$") && j == i, j > i && oneOf(near[j], " ([<)=:?0123456789"):
+		case oneOf(near[j], "([<!&@$") && j == i, j > i && oneOf(near[j], " ([<!)=:?0123456789"):
 			j++
 		default:
 			j = len(near)

@@ -64,6 +64,12 @@ func chosen(s string) bool {
 	return len(s) >= 8 && passwordLike(s) && !slug(s) && !harmless(s) && !qualified(s)
 }
 
+// login reports whether s is user:password.
+func login(s string) bool {
+	user, password, _ := strings.Cut(s, ":")
+	return all(user, nameByte) && chosen(password) && all(password, ^divider) && has(password, upper)
+}
+
 // slug reports whether s is a resource's name, such as shop-tls-2024 or TestLogin/case_2.
 func slug(s string) bool {
 	const joiners = "-_./:"
@@ -88,12 +94,18 @@ func qualified(s string) bool {
 		}
 		parts += 1 + strings.Count(part, ".")
 	}
-	return parts > 1 && (!is(s[len(s)-1], digit) || is(s[0], lower) && namesSecret(s)) && !opaque(s)
+	return parts > 1 && (!is(s[len(s)-1], digit) || is(s[0], lower) && namesSecret(s)) &&
+		(len(s) < 28 && !has(s, digit) || !opaque(s))
 }
 
 // harmless reports whether s stands for a credential, or says where one is kept.
 func harmless(s string) bool {
-	return placeholder(s) || reference(s) || path(s) || number(s) || strings.Contains(head(s, 16), "://")
+	return placeholder(s) || reference(s) || path(s) || number(s) || pattern(s) || strings.Contains(head(s, 16), "://")
+}
+
+// pattern reports whether s is a regular expression, or escapes a character.
+func pattern(s string) bool {
+	return hasAnyPrefix(s, "/^", `\U000`) || strings.Contains(s, "]") && (strings.Contains(s, "a-z") || strings.Contains(s, "0-9"))
 }
 
 func placeholder(s string) bool {
@@ -130,7 +142,7 @@ func path(s string) bool {
 	if hasAnyPrefix(s, "./", "../", "~/", `.\`) || len(s) > 3 && is(s[0], letter) && (s[1:3] == `:\` || s[1:3] == ":/") {
 		return true
 	}
-	if end := skip(s, 2, lower|joiner); at(s, 0) == '/' && (end > 3 && at(s, end) == '/' || !random(s) || at(s, 1) == '^') {
+	if end := skip(s, 2, lower|joiner); at(s, 0) == '/' && (end > 3 && at(s, end) == '/' || !random(s)) {
 		return true
 	}
 	dot := strings.LastIndexByte(s, '.')

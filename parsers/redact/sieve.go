@@ -27,30 +27,38 @@ var cueSieve = sync.OnceValue(func() *sieve {
 func (sv *sieve) add(word string) {
 	word = tail(word, 5)
 	if len(word) == 5 {
-		sv[hash(gram(word))], sv[hash(gram(word[1:]))] = 1, 1
+		sv.enter(word)
+		sv.enter(word[1:])
 		return
 	}
 	for c := range byte(128) {
 		edge := string(rune(c))
-		sv[hash(gram(edge+word))], sv[hash(gram(word+edge))] = 1, 1
+		sv.enter(edge + word)
+		sv.enter(word + edge)
 	}
 }
+
+func (sv *sieve) enter(s string) { sv[hash(gram(s))] |= check(gram(s)) }
 
 func gram(s string) uint32 { return binary.LittleEndian.Uint32([]byte(s[:4])) }
 
 func hash(gram uint32) uint16 { return uint16((gram | 0x20202020) * 0x9e3779b1 >> 16) }
 
+// check is a second hash, as one bit, which tells most chance hits from real ones.
+func check(gram uint32) uint8 { return 1 << ((gram | 0x20202020) * 0x85ebca6b >> 29) }
+
 // next returns the first position from i at which four bytes may belong to a word, or len(s).
 func (sv *sieve) next(s string, i int) int {
-	for ; i+10 <= len(s); i += 8 {
-		b := s[i : i+10]
-		if sv[hash(gram(b))]|sv[hash(gram(b[2:]))]|sv[hash(gram(b[4:]))]|sv[hash(gram(b[6:]))] != 0 {
-			break
+	for ; i+4 <= len(s); i += 8 {
+		if i+10 <= len(s) {
+			if b := s[i : i+10]; sv[hash(gram(b))]|sv[hash(gram(b[2:]))]|sv[hash(gram(b[4:]))]|sv[hash(gram(b[6:]))] == 0 {
+				continue
+			}
 		}
-	}
-	for ; i+4 <= len(s); i += 2 {
-		if sv[hash(gram(s[i:]))] != 0 {
-			return i
+		for j := i; j < i+8 && j+4 <= len(s); j += 2 {
+			if g := gram(s[j:]); sv[hash(g)]&check(g) != 0 {
+				return j
+			}
 		}
 	}
 	return len(s)

@@ -22,8 +22,14 @@ func (sc *scanner) unnamed() {
 			previous = word
 		}
 		for start, word := range fields(line, boundary|divider) {
-			if word = strings.TrimRight(word, "."); stray(line, start, word) {
+			word, _, _ = strings.Cut(strings.TrimRight(word, "."), "@")
+			if stray(line, start, word) {
 				sc.add(Span{from + start, from + skipAny(head(line, start+len(word)+2), start+len(word), "=")})
+			}
+			for i, part := range runs(word, ^(base64ey | joiner)) {
+				if strayPassword(line, start+i, part) {
+					sc.add(Span{from + start + i, from + start + i + len(part)})
+				}
 			}
 		}
 		if trimmed != "" {
@@ -56,6 +62,8 @@ func credentialIn(word, previous string) int {
 		if chosen(word) && has(word, upper) && has(word, lower) && !strings.ContainsAny(word, "/.:=,") {
 			return 0
 		}
+	case (previous == "-t" || previous == "-k") && len(word) == 36 && strings.Count(word, "-") == 4 && all(word, hexDigit|joiner):
+		return 0 // a UUID as a token
 	case previous == "--user" || at(previous, 0) == '-' && all(previous[1:], letter) && strings.HasSuffix(previous, "u"):
 		if _, password, _ := strings.Cut(word, ":"); chosen(password) {
 			return len(word) - len(password)
@@ -83,7 +91,7 @@ func credentialIn(word, previous string) int {
 // stray reports whether a word is generated, has no harmless label, and stands where credentials
 // do: near a telling word, in a command, or in a variable.
 func stray(line string, start int, word string) bool {
-	if len(word) < minOpaque || !generated(word) || harmless(word) || hasAnyPrefix(word, "_Z", "__Z", "//", "AAAAB3Nza", "AAAAC3Nza") ||
+	if len(word) < minOpaque || !generated(word) || harmless(word) || qualified(word) || hasAnyPrefix(word, "_Z", "__Z", "//", "AAAAB3Nza", "AAAAC3Nza") ||
 		strings.Contains(word, "%") || word[0] == '-' && at(line, start-1) != '=' {
 		return false
 	}
@@ -94,16 +102,40 @@ func stray(line string, start int, word string) bool {
 		}
 	}
 	before := lineBefore(line, start, 80)
+	if describes(before) {
+		return false
+	}
+	return len(word) >= 20 && (handedOver(before) || traced(line)) || strongestIn(before) > none || concerns(before) ||
+		strongestIn(lineAfter(line, start+len(word), 40)) >= likely
+}
+
+// strayPassword reports whether a word that stands by itself is a generated password, in a line
+// about signing in.
+func strayPassword(line string, start int, word string) bool {
+	if len(word) < 10 || !has(word, digit) || !has(word, upper) || !has(word, lower) || !random(word) || !chosen(word) {
+		return false
+	}
+	left, right := at(line, start-1), at(line, start+len(word))
+	if !is(left, boundary) && !oneOf(left, "/:") || !is(right, boundary) && !oneOf(right, "/,)") {
+		return false
+	}
+	before := lineBefore(line, start, preview)
+	if left == '/' && strings.ContainsAny(before[strings.LastIndexAny(before, " \"'")+1:], "+") || strings.Contains(word, "%") {
+		return false // a piece of base64, or of an encoded URL
+	}
+	return !describes(before) && concerns(before)
+}
+
+// describes reports whether a text ends in the label of something harmless, such as "request id".
+func describes(before string) bool {
 	rest, label := lastWord(before)
 	if plays(label, roleLink) {
 		rest, label = lastWord(rest)
 	}
-	_, qualifier := lastWord(rest)
-	if plays(label, roleAbout) && !plays(label, roleSignIn) && !strings.EqualFold(label, "user") || plays(label, roleName) && plays(qualifier, roleNotKey|roleNotSecret) {
-		return false
+	if _, qualifier := lastWord(rest); plays(label, roleName) {
+		return plays(qualifier, roleNotKey|roleNotSecret)
 	}
-	return len(word) >= 20 && (handedOver(before) || traced(line)) || strongestIn(before) > none ||
-		strongestIn(lineAfter(line, start+len(word), 40)) >= likely
+	return plays(label, roleAbout) && !strings.EqualFold(label, "user")
 }
 
 // handedOver reports whether a text ends in a variable, a flag, a URL's parameter or a custom
@@ -131,8 +163,7 @@ func encoded(s string, telling func(plain string) bool) []Span {
 		if !ok {
 			continue
 		}
-		user, password, _ := strings.Cut(strings.TrimSpace(plain), ":")
-		if all(user, nameByte) && chosen(password) && all(password, ^divider) && has(password, upper) || telling(plain) {
+		if login(strings.TrimSpace(plain)) || telling(plain) {
 			end := start + len(word)
 			spans = append(spans, Span{start, skipAny(head(s, end+2), end, "=")})
 		}

@@ -121,8 +121,10 @@ func (v value) credential(level strength, tie syntax, rest string) bool {
 		return false
 	case tie == loose:
 		return chosen(t) && (level == certain || random(t) || has(t, upper) && !strings.ContainsAny(t, "_-"))
+	case level == likely && tie == spaced && !v.quoted && all(t, nameByte) && !random(t):
+		return false // one variable is given another
 	case passwordLike(t):
-		return !hasAnyPrefix(rest, ": ") && (!slug(t) || (v.quoted || tie >= entry) && (level == certain || randomPart(t)))
+		return login(t) || !hasAnyPrefix(rest, ": ") && (!slug(t) || (v.quoted || tie >= entry) && (level == certain || randomPart(t)))
 	}
 	return level == certain && v.words(tie, rest)
 }
@@ -155,7 +157,7 @@ func namesSecret(s string) bool {
 // expression reports whether an unquoted value is source code, or another assignment.
 func expression(t, rest string, tie syntax) bool {
 	name := t[:skip(t, skipAny(t, 0, "&*!"), nameByte)]
-	if at(t, len(name)) == '=' && len(name)+2 < len(t) && plays(name, roleAbout) {
+	if at(t, len(name)) == '=' && len(name)+2 < len(t) && (plays(name, roleAbout) || tie == colon && wordy(name)) {
 		return true // --secret id=npmrc
 	}
 	if tie == literal {
@@ -170,7 +172,9 @@ func expression(t, rest string, tie syntax) bool {
 			return true // a variable
 		}
 	}
-	return qualified(t) || strings.HasPrefix(t, "1*") // or a rule of a grammar
+	array := t[0] == '[' && at(t, skip(t, 1, digit)) == ']'
+	repetition := strings.HasPrefix(t, "1*") // in a grammar
+	return qualified(t) || array || repetition
 }
 
 // inCode reports whether the text after a value goes on as a list of arguments or a statement does.

@@ -17,14 +17,44 @@ type view struct {
 // An edit records that a range of the parent became the range to of the view.
 type edit struct{ from, to Span }
 
-// readings returns s without colour and string escapes and, if it has those of URLs or HTML, without
-// those too. Both are needed: %26 ends a value in an encoded form, and is part of one in a URL.
+// readings returns the ways to read s. The first is without colour and string escapes. The next is
+// without those of URLs and HTML too; both are needed, since %26 ends a value in an encoded form
+// and is part of one in a URL. The others are the texts that s quotes.
 func readings(s string) []*view {
-	plain := (&view{text: s}).decode("\x1b\\", unescaper())
-	if decoded := plain.decode("%&", unquote); decoded != plain {
-		return []*view{plain, decoded}
+	whole := &view{text: s}
+	views := []*view{whole.decode("\x1b\\", unescaper(false))}
+	if decoded := views[0].decode("%&", unquote); decoded != views[0] {
+		views = append(views, decoded)
 	}
-	return []*view{plain}
+	for _, span := range quotedTexts(s) {
+		inner := &view{s[span.Start:span.End], whole, []edit{{from: Span{0, span.Start}}}}
+		views = append(views, inner.decode("\x1b\\", unescaper(true)))
+	}
+	return views
+}
+
+// quotedTexts finds the strings that hold whole lines, as when Ansible reports a command's output.
+func quotedTexts(s string) []Span {
+	if !strings.Contains(s, `\n`) {
+		return nil
+	}
+	var spans []Span
+	start, lines := -1, false
+	for i := 0; i < len(s); i++ {
+		switch {
+		case s[i] == '\\':
+			i++
+			lines = lines || at(s, i) == 'n'
+		case s[i] == '"' && start < 0:
+			start, lines = i+1, false
+		case s[i] == '"' || s[i] == '\n':
+			if start >= 0 && lines {
+				spans = append(spans, Span{start, i})
+			}
+			start = -1
+		}
+	}
+	return spans
 }
 
 // A decoder reads the escape at s[i], and returns its meaning and size. Size 0 means there is none.
@@ -83,8 +113,8 @@ func (v *view) source(i int) Span {
 
 // unescaper drops colour codes, and decodes backslash escapes at any depth of nesting. The latter
 // count only after a quote on their line: elsewhere a backslash belongs to a path or a password.
-func unescaper() decoder {
-	quoted, seen := false, 0
+func unescaper(quoted bool) decoder {
+	seen := 0
 	return func(s string, i int) (string, int) {
 		if s[i] == '\x1b' {
 			return "", colourEnd(s, i+1, i) - i

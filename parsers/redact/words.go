@@ -169,7 +169,7 @@ func qualify(name, before, rest, word string, r role, suffixed bool) strength {
 		return none
 	case r&rolePassword != 0, r&roleSecret != 0 && (variable || q&roleStrong != 0):
 		level = certain
-	case q&roleStrong != 0 && strings.EqualFold(word, "key"):
+	case q&roleStrong != 0 && (strings.EqualFold(word, "key") || strings.EqualFold(word, "pin")):
 		level = certain
 	case r&roleSecret != 0, variable, q&roleStrong != 0:
 		level = likely
@@ -198,6 +198,16 @@ func strongestIn(text string) strength {
 		level = max(level, strengthOf(strings.TrimSuffix(name, ".txt"), text[:start]))
 	}
 	return level
+}
+
+// concerns reports whether any word of a text, even inside a name, has to do with signing in.
+func concerns(text string) bool {
+	for rest, word := lastWord(text); word != ""; rest, word = lastWord(rest) {
+		if word != "pass" && plays(word, rolePassword|roleSecret|roleSignIn) {
+			return true
+		}
+	}
+	return false
 }
 
 // mentions reports whether a word of text has one of the roles.
