@@ -58,17 +58,24 @@ func (j Journal) Once(ctx context.Context, subject Subject, ask func() llm.Excha
 		return exchange, j.Record(ctx, subject, exchange)
 	}
 	exchange := llm.Exchange{Prompt: entry.Prompt.V, Answer: llm.Answer{Text: entry.Answer, Model: entry.Model}}
+	if last := len(exchange.Prompt) - 1; last >= 0 && len(exchange.Prompt[last].Calls) > 0 {
+		exchange.Prompt, exchange.Calls = exchange.Prompt[:last], exchange.Prompt[last].Calls
+	}
 	if entry.Error != "" {
 		exchange.Err = errors.New(entry.Error)
 	}
 	return exchange, err
 }
 
-// Record stores an exchange, unless its id is taken.
+// Record stores an exchange, unless its id is taken. Calls that were left
+// unanswered are stored as the prompt's last message.
 func (j Journal) Record(ctx context.Context, subject Subject, exchange llm.Exchange) error {
 	prompt := slices.Clone(exchange.Prompt)
-	for i := range prompt {
-		prompt[i].Text = j.Redact(prompt[i].Text)
+	if len(exchange.Calls) > 0 {
+		prompt = append(prompt, llm.Message{Role: llm.Assistant, Calls: exchange.Calls})
+	}
+	for i, message := range prompt {
+		prompt[i] = message.Redacted(j.Redact)
 	}
 	entry := Entry{
 		Subject: subject, Model: exchange.Model, Prompt: store.JSON[[]llm.Message]{V: prompt}, Answer: store.Text(exchange.Text),

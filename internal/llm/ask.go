@@ -33,13 +33,14 @@ func (c *Client) Ask(ctx context.Context, req Request) (Answer, error) {
 			err = fail(limited.Err(), "the model did not answer within %s; raise llm.timeout or use a faster model", c.timeout)
 		}
 	}
-	return Answer{Text: text, Model: cmp.Or(q.model, c.model), Usage: q.usage, Took: time.Since(start)}, err
+	return Answer{Text: text, Calls: q.calls, Model: cmp.Or(q.model, c.model), Usage: q.usage, Took: time.Since(start)}, err
 }
 
 // A question is the state of one Ask.
 type question struct {
 	client     *Client
 	raw, model string // of the last reply
+	calls      []Call // of the reply that was accepted
 	usage      Usage
 	retries    int
 	waited     time.Duration
@@ -53,12 +54,12 @@ func (q *question) ask(ctx context.Context, req Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	next := call{schema: req.Schema, maxTokens: q.client.maxTokens}
+	next := call{schema: req.Schema, tools: req.Tools, maxTokens: q.client.maxTokens}
 	for _, m := range req.Messages {
-		next.messages = append(next.messages, Message{m.Role, gate.text(m.Text)})
+		next.messages = append(next.messages, m.Redacted(gate.text))
 	}
 
-	var widened, repaired bool
+	var widened, repaired, reminded bool
 	for {
 		reply, err := q.send(ctx, next)
 		if widened && (errors.Is(err, ErrOverflow) || errors.Is(err, errLimitTooHigh)) {
@@ -68,10 +69,24 @@ func (q *question) ask(ctx context.Context, req Request) (string, error) {
 			return "", err
 		}
 
+		if len(reply.calls) > 0 && !reply.cutOff {
+			q.calls = identified(reply.calls, req.Messages)
+			remark, _ := withoutThinking(reply.text)
+			return gate.text(remark), nil
+		}
+
 		text, err := form.read(reply)
+		printed := printsCall(text, req.Tools)
 		switch {
+		case printed && !reminded:
+			reminded = true
+			next.object(gate.text(text), callPrompt)
+		case printed && !HasCalls(req.Messages):
+			return "", fail(ErrNoTools, "%v: it prints its calls as text; %s", ErrNoTools, ToolsRemedy)
+		case errors.Is(err, ErrMalformed) && text == "" && !form.wantsJSON && len(req.Tools) > 0:
+			return "", nil // after its last call, a model may have nothing to add
 		case err == nil && form.wantsJSON:
-			return gate.json(text), nil
+			return redactJSON(text, gate.text), nil
 		case err == nil:
 			return gate.text(text), nil
 		case errors.Is(err, ErrCutOff) && !widened:
@@ -82,13 +97,16 @@ func (q *question) ask(ctx context.Context, req Request) (string, error) {
 		case form.wantsJSON && !repaired:
 			// At temperature 0 the same prompt would only get the same answer.
 			repaired = true
-			next.messages = append(next.messages,
-				Message{Assistant, defuse(shorten(gate.text(text), 2000))},
-				Message{User, repairPrompt + string(req.Schema)})
+			next.object(gate.text(text), repairPrompt+string(req.Schema))
 		default:
 			return "", err
 		}
 	}
+}
+
+// object adds what the model said, and what is wrong with it.
+func (c *call) object(said, objection string) {
+	c.messages = append(c.messages, Message{Role: Assistant, Text: defuse(shorten(said, 2000))}, Message{Role: User, Text: objection})
 }
 
 // cutOff explains a second cut-off. An answer that stopped short of even the
@@ -104,7 +122,7 @@ func cutOff(reply completion, first, second int) error {
 func (q *question) send(ctx context.Context, next call) (completion, error) {
 	for {
 		reply, err := q.client.endpoint.complete(ctx, next)
-		q.usage.add(reply.usage)
+		q.usage.Add(reply.usage)
 		q.model = cmp.Or(reply.model, q.model)
 		if strings.TrimSpace(reply.text) != "" {
 			q.raw = reply.text

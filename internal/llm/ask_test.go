@@ -37,7 +37,7 @@ func start(t *testing.T, server modelsim.Options, opts Options) (*modelsim.Serve
 }
 
 func prompt(text string, schema json.RawMessage) Request {
-	return Request{Messages: []Message{{System, "Explain the log."}, {User, text}}, Schema: schema}
+	return Request{Messages: []Message{{Role: System, Text: "Explain the log."}, {Role: User, Text: text}}, Schema: schema}
 }
 
 func mustAsk(t *testing.T, c *Client, req Request) Answer {
@@ -211,7 +211,7 @@ func TestOverflow(t *testing.T) {
 func TestOllamaDropsAnOldMessage(t *testing.T) {
 	_, c := start(t, modelsim.Options{Dialect: modelsim.Ollama}, Options{})
 	req := prompt(strings.Repeat("a long log ", 2000), nil)
-	req.Messages = append(req.Messages, Message{Assistant, "A test failed."}, Message{User, "Which?"})
+	req.Messages = append(req.Messages, Message{Role: Assistant, Text: "A test failed."}, Message{Role: User, Text: "Which?"})
 	_, err := c.Ask(t.Context(), req)
 	wantError(t, err, ErrOverflow, "OLLAMA_CONTEXT_LENGTH")
 }

@@ -18,6 +18,12 @@ var (
 	ErrRefused = errors.New("the model declined to answer")
 	// ErrUnavailable means that the server is down or busy, and may recover.
 	ErrUnavailable = errors.New("the model server is unavailable")
+	// ErrNoTools means that a request without tools may succeed.
+	ErrNoTools = errors.New("the model cannot call tools")
+	// ErrStalled means that the model wrote nothing for too long.
+	ErrStalled = errors.New("the model has stalled")
+	// ErrBudget means that the project has spent its tokens for the day.
+	ErrBudget = errors.New("the project's tokens for today are spent")
 
 	errLimitTooHigh = errors.New("the token limit is above what the model allows")
 )

@@ -44,6 +44,25 @@ func defuse(text string) string {
 	return controlToken().ReplaceAllStringFunc(text, entities.Replace)
 }
 
+var (
+	entity     = lazyRegexp(`&(?:lt|#91|#9665|#65308);`)
+	characters = strings.NewReplacer("&lt;", "<", "&#91;", "[", "&#9665;", "◁", "&#65308;", "＜")
+)
+
+// Unfence takes a model's quotation of fenced text back to the original.
+func Unfence(quoted string) string {
+	var b strings.Builder
+	from := 0
+	for _, at := range entity().FindAllStringIndex(quoted, -1) {
+		ahead := characters.Replace(quoted[at[0]:min(at[0]+100, len(quoted))])
+		if token := controlToken().FindStringIndex(ahead); token != nil && token[0] == 0 {
+			b.WriteString(quoted[from:at[0]] + characters.Replace(quoted[at[0]:at[1]]))
+			from = at[1]
+		}
+	}
+	return b.String() + quoted[from:]
+}
+
 // lazyRegexp keeps compilation out of the program's start.
 func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })

@@ -37,13 +37,13 @@ func (g gate) withoutKey(s string) string {
 
 var jsonString = lazyRegexp(`"(?:[^"\\]|\\.)*"`)
 
-// json redacts each string of a valid document by itself. Redacting the whole
+// redactJSON redacts each string of a valid document by itself. Redacting the whole
 // text would miss a secret written with escapes, and could eat a closing quote.
-func (g gate) json(document string) string {
+func redactJSON(document string, redact func(string) string) string {
 	return jsonString().ReplaceAllStringFunc(document, func(literal string) string {
 		var value string
 		_ = json.Unmarshal([]byte(literal), &value) // a literal of a valid document
-		clean := g.text(value)
+		clean := redact(value)
 		if clean == value {
 			return literal
 		}

@@ -51,12 +51,17 @@ const (
 	System    Role = "system"
 	User      Role = "user"
 	Assistant Role = "assistant"
+	// ToolResult answers a call. Each call needs one before the next turn.
+	ToolResult Role = "tool"
 )
 
 // A Message is one turn of a conversation.
 type Message struct {
 	Role Role   `json:"role"`
 	Text string `json:"text"`
+	// Calls are an Assistant's. CallID names the one that a ToolResult answers.
+	Calls  []Call `json:"calls,omitempty"`
+	CallID string `json:"call_id,omitempty"`
 }
 
 // A Request is a conversation for the model to continue.
@@ -67,12 +72,18 @@ type Request struct {
 	// a schema or shows it to the model: describe the fields in the prompt, and
 	// check their values.
 	Schema json.RawMessage
+	// Tools may be called in place of an answer; Schema then binds only the answer.
+	Tools []Tool
 }
 
 // Usage counts tokens. Cached is a part of Prompt.
 type Usage struct{ Prompt, Cached, Completion int }
 
-func (u *Usage) add(more Usage) {
+// Spent is what budgets count: all but the tokens that came from a cache.
+func (u Usage) Spent() int { return u.Prompt - u.Cached + u.Completion }
+
+// Add counts more on top of u.
+func (u *Usage) Add(more Usage) {
 	u.Prompt += more.Prompt
 	u.Cached += more.Cached
 	u.Completion += more.Completion
@@ -80,7 +91,10 @@ func (u *Usage) add(more Usage) {
 
 // An Answer is what the model said, without its thinking.
 type Answer struct {
-	Text  string
+	Text string
+	// Calls are to be carried out, so their arguments are as the model wrote them.
+	// Redact what is shown of them.
+	Calls []Call
 	Model string  // as the server names it, or else as configured
 	Usage Usage   // summed over attempts
 	Cost  float64 // in the currency of the prices set, or 0
@@ -113,12 +127,14 @@ type endpoint interface {
 type call struct {
 	messages  []Message
 	schema    json.RawMessage
+	tools     []Tool
 	maxTokens int
 }
 
 // A completion is an endpoint's reply. Beside an error it holds what there was.
 type completion struct {
 	text, model string
+	calls       []Call
 	usage       Usage
 	cutOff      bool
 }

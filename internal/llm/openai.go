@@ -51,11 +51,17 @@ type openAI struct {
 	gate    gate
 
 	mu       sync.Mutex
-	dialects map[string]dialect // by schema, as a server may take one and refuse another
+	dialects map[requestKind]dialect
+}
+
+// A requestKind has a dialect of its own, as a server may take one schema and refuse another.
+type requestKind struct {
+	schema string
+	tools  bool
 }
 
 func newOpenAI(opts Options, g gate) *openAI {
-	o := &openAI{opts: opts, gate: g, address: chatURL(opts.URL), dialects: map[string]dialect{}}
+	o := &openAI{opts: opts, gate: g, address: chatURL(opts.URL), dialects: map[requestKind]dialect{}}
 	if opts.HTTP != nil {
 		o.http.Transport = opts.HTTP.Transport
 	}
@@ -98,10 +104,15 @@ func (o *openAI) complete(ctx context.Context, c call) (completion, error) {
 	if o.invalid != nil {
 		return completion{}, o.invalid
 	}
+	kind := requestKind{string(c.schema), len(c.tools) > 0}
 	o.mu.Lock()
-	d := o.dialects[string(c.schema)]
+	d := o.dialects[kind]
 	o.mu.Unlock()
 	d.completionTokens = d.completionTokens || o.opts.TokenLimitField == fieldMaxCompletionTokens
+
+	if len(c.tools) > 0 {
+		d.format = byPromptAlone // servers refuse a format beside tools, or drop one of the two
+	}
 
 	for {
 		response, err := o.post(ctx, d.request(c), !d.noTemperature)
@@ -109,13 +120,14 @@ func (o *openAI) complete(ctx context.Context, c call) (completion, error) {
 			if o.adapt(&d, c, r) {
 				continue
 			}
+			r.withTools = len(c.tools) > 0
 			err = r.explain(o.gate)
 		}
 		if err != nil {
 			return completion{}, err
 		}
 		o.mu.Lock()
-		o.dialects[string(c.schema)] = d
+		o.dialects[kind] = d
 		o.mu.Unlock()
 		return o.read(response, c)
 	}
@@ -156,7 +168,18 @@ func (d dialect) request(c call) openai.ChatCompletionRequest {
 	}
 	for _, m := range c.messages {
 		// go-openai omits empty content, which llama.cpp and Ollama refuse.
-		req.Messages = append(req.Messages, openai.ChatCompletionMessage{Role: string(m.Role), Content: cmp.Or(m.Text, " ")})
+		message := openai.ChatCompletionMessage{Role: string(m.Role), Content: cmp.Or(m.Text, " "), ToolCallID: m.CallID}
+		for _, call := range m.Calls {
+			message.ToolCalls = append(message.ToolCalls, openai.ToolCall{
+				ID: call.ID, Type: openai.ToolTypeFunction, Function: openai.FunctionCall{Name: call.Name, Arguments: call.object()},
+			})
+		}
+		req.Messages = append(req.Messages, message)
+	}
+	for _, tool := range c.tools {
+		req.Tools = append(req.Tools, openai.Tool{
+			Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.Schema},
+		})
 	}
 	if len(c.schema) == 0 {
 		return req
@@ -195,6 +218,9 @@ func (o *openAI) read(response openai.ChatCompletionResponse, c call) (completio
 		parts.WriteString(part.Text)
 	}
 	reply.text += parts.String()
+	for _, call := range choice.Message.ToolCalls {
+		reply.calls = append(reply.calls, Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
+	}
 
 	switch {
 	case choice.Message.Refusal != "":

@@ -38,7 +38,7 @@ func TestRealServer(t *testing.T) {
 	t.Run("cut off", func(t *testing.T) {
 		opts := opts
 		opts.MaxTokens = 4
-		answer, err := New(opts).Ask(t.Context(), Request{Messages: []Message{{User, "Write a long story about a lighthouse."}}})
+		answer, err := New(opts).Ask(t.Context(), Request{Messages: []Message{{Role: User, Text: "Write a long story about a lighthouse."}}})
 		t.Logf("%+v: %v", answer, err)
 		wantError(t, err, ErrCutOff, "llm.max_tokens")
 		if answer.Usage.Completion != 4+8 {

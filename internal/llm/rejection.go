@@ -18,6 +18,7 @@ type rejection struct {
 	message    string // the server's own sentence, if it has one
 	clues      string // the message with the error's type, code and parameter
 	retryAfter time.Duration
+	withTools  bool // the request offered some
 }
 
 func (r *rejection) Error() string { return fmt.Sprintf("HTTP %d", r.status) }
@@ -81,6 +82,7 @@ const (
 	causeLimitTooHigh
 	causeTokenField
 	causeTemperature
+	causeNoTools
 	causeFormat
 	causeFilter
 	causeModel
@@ -95,8 +97,10 @@ var (
 	saysLimitTooHigh = lazyRegexp(`max_(?:completion_)?tokens.*(?:too large|at most|less than|exceed|<=|range)`)
 	saysTokenField   = lazyRegexp(`max_(?:completion_)?tokens`)
 	saysFormat       = lazyRegexp(`response_format|json[ _](?:schema|object|mode)|grammar|guided|structured output`)
-	saysFilter       = lazyRegexp(`content_filter|content_policy`)
-	saysNoModel      = lazyRegexp(`model_not_found|(?:invalid|unknown) model|model.*(?:not found|not exist)`)
+	saysNoTools      = lazyRegexp(`--jinja|tool-call-parser|auto-tool-choice|(?:not|n't|no endpoints found that) support\w* (?:tool|function)|` +
+		`(?:tools?|tool[ _](?:use|choice|calling|calls)|function[ _]calling|functions)\W* (?:is |are )?(?:not |un)(?:supported|enabled|allowed)|(?:unsupported|unrecognized|unknown) [\w ]*\W+tools\b`)
+	saysFilter  = lazyRegexp(`content_filter|content_policy`)
+	saysNoModel = lazyRegexp(`model_not_found|(?:invalid|unknown) model|model.*(?:not found|not exist)`)
 )
 
 func (r *rejection) cause() cause {
@@ -115,6 +119,8 @@ func (r *rejection) cause() cause {
 		return causeOverflow
 	case saysLimitTooHigh().MatchString(r.clues):
 		return causeLimitTooHigh
+	case r.withTools && saysNoTools().MatchString(r.clues):
+		return causeNoTools
 	case saysFormat().MatchString(r.clues):
 		return causeFormat
 	case status >= 500, status == http.StatusRequestTimeout:
@@ -166,6 +172,8 @@ func (r *rejection) explain(g gate) *failure {
 		return fail(errLimitTooHigh, "%v (%s); lower llm.max_tokens", errLimitTooHigh, said)
 	case causeTokenField:
 		return fail(nil, "the model server refused the token limit (%s); check llm.token_limit_field", said)
+	case causeNoTools:
+		return fail(ErrNoTools, "%v (%s); %s", ErrNoTools, said, ToolsRemedy)
 	case causeFilter:
 		return fail(ErrRefused, "the server's content filter refused the prompt (%s); try another llm.model", said)
 	case causeModel:

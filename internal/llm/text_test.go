@@ -84,7 +84,7 @@ func TestTruncationNeedsAClearSign(t *testing.T) {
 		{"Ollama behind a gateway", words, 4096, false, true},
 	}
 	for _, tt := range tests {
-		if got := truncated([]Message{{User, tt.text}}, tt.read, tt.ollama); got != tt.want {
+		if got := truncated([]Message{{Role: User, Text: tt.text}}, tt.read, tt.ollama); got != tt.want {
 			t.Errorf("%s: truncated = %t", tt.name, got)
 		}
 	}
@@ -135,7 +135,7 @@ func FuzzText(f *testing.F) {
 	g := gate{redact: func(s string) string { return strings.ReplaceAll(s, "a", `"`) }}
 	f.Fuzz(func(t *testing.T, text string) {
 		checkFence(t, text)
-		if got, err := form.read(completion{text: text}); err == nil && (got[0] != '{' || !json.Valid([]byte(g.json(got)))) {
+		if got, err := form.read(completion{text: text}); err == nil && (got[0] != '{' || !json.Valid([]byte(redactJSON(got, g.text)))) {
 			t.Errorf("read(%q) = %q, which is not one object", text, got)
 		}
 	})

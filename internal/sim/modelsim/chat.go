@@ -46,9 +46,15 @@ func decode(r *http.Request) (Request, *refusal) {
 	var wire struct {
 		Model    string
 		Messages []struct {
-			Role    string
-			Content *string
+			Role       string
+			Content    *string
+			ToolCallID string `json:"tool_call_id"`
+			ToolCalls  []struct {
+				ID       string
+				Function struct{ Name, Arguments string }
+			} `json:"tool_calls"`
 		}
+		Tools               []struct{ Function Tool }
 		Temperature         *float64
 		MaxTokens           int `json:"max_tokens"`
 		MaxCompletionTokens int `json:"max_completion_tokens"`
@@ -68,10 +74,19 @@ func decode(r *http.Request) (Request, *refusal) {
 		Header: r.Header.Clone(), Body: string(body),
 	}
 	for _, m := range wire.Messages {
-		if m.Content == nil {
+		message := Message{Role: m.Role, CallID: m.ToolCallID}
+		if m.Content != nil {
+			message.Text = *m.Content
+		} else if len(m.ToolCalls) == 0 {
 			return req, badRequest("messages", "", "All non-assistant messages must contain 'content'")
 		}
-		req.Messages = append(req.Messages, Message{m.Role, *m.Content})
+		for _, call := range m.ToolCalls {
+			message.Calls = append(message.Calls, Call{call.ID, call.Function.Name, call.Function.Arguments})
+		}
+		req.Messages = append(req.Messages, message)
+	}
+	for _, tool := range wire.Tools {
+		req.Tools = append(req.Tools, tool.Function)
 	}
 	if err != nil {
 		return req, badRequest("", "", "%v", err)
@@ -81,22 +96,35 @@ func decode(r *http.Request) (Request, *refusal) {
 
 // completion fits a reply into the room that the request and the window leave.
 func (s *Server) completion(req Request, reply Reply) object {
-	dialect, prompt := s.opts.Dialect, tokens(req.Text())
+	dialect, prompt := s.opts.Dialect, tokens(req.prompt())
 	room := s.opts.Context - prompt
 	if dialect == Ollama {
 		room = 10 * s.opts.Context // it shifts the window and goes on
 	}
 	room = min(room, cmp.Or(dialect.limit(req), room))
 
+	if s.opts.NoTools || len(req.Tools) == 0 {
+		reply.Text, reply.Calls = reply.Text+printed(reply.Calls), nil // nothing parses them
+	}
 	finish := cmp.Or(reply.Finish, "stop")
-	spent := tokens(reply.Reasoning + reply.Text)
+	if len(reply.Calls) > 0 {
+		finish = cmp.Or(reply.Finish, "tool_calls")
+	}
+	spent := tokens(reply.Reasoning + reply.Text + printed(reply.Calls))
 	if spent > room || finish == "length" {
 		finish, spent = "length", room
 		reply.Reasoning = head(reply.Reasoning, room*bytesPerToken)
 		reply.Text = head(reply.Text, room*bytesPerToken-len(reply.Reasoning))
+		reply.Calls = cutShort(reply.Calls)
 	}
 
 	message := object{"role": "assistant", "content": reply.Text}
+	if len(reply.Calls) > 0 {
+		message["tool_calls"] = dialect.calls(reply.Calls, len(req.Messages))
+		if reply.Text == "" && dialect != Ollama {
+			message["content"] = nil
+		}
+	}
 	if reply.Refusal != "" {
 		message["content"], message["refusal"] = nil, reply.Refusal
 	}
@@ -104,7 +132,7 @@ func (s *Server) completion(req Request, reply Reply) object {
 		message[field] = reply.Reasoning
 	}
 	usage := object{"prompt_tokens": prompt, "completion_tokens": spent, "total_tokens": prompt + spent}
-	if cached, reported := dialect.cached(min(s.sharedTokens(req.Text()), max(0, prompt-1))); reported {
+	if cached, reported := dialect.cached(min(s.sharedTokens(req.prompt()), max(0, prompt-1))); reported {
 		usage["prompt_tokens_details"] = object{"cached_tokens": cached}
 	}
 	body := object{

@@ -88,14 +88,14 @@ func orNull(s string) *string {
 // oldest messages but the system's and the last, and then cuts the text's start.
 func truncate(req Request, window int) []Message {
 	req.Messages = slices.Clone(req.Messages)
-	for tokens(req.Text()) > window {
+	for tokens(req.prompt()) > window {
 		oldest := slices.IndexFunc(req.Messages[:len(req.Messages)-1], func(m Message) bool { return m.Role != "system" })
 		if oldest < 0 {
 			break
 		}
 		req.Messages = slices.Delete(req.Messages, oldest, oldest+1)
 	}
-	excess := max(0, len(req.Text())-window*bytesPerToken)
+	excess := max(0, len(req.prompt())-window*bytesPerToken)
 	for i, m := range req.Messages {
 		cut := min(excess, len(m.Text))
 		req.Messages[i].Text, excess = m.Text[cut:], excess-cut

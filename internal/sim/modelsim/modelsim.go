@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"pitcrew/internal/sim/faults"
 )
@@ -31,10 +32,17 @@ type Options struct {
 	// RefuseFormats lists types of response_format that are refused, as by an
 	// older release or a gateway.
 	RefuseFormats []string
+	// NoTools is a server or model that is not set up for tools. SGLang then
+	// prints calls as text, and the others refuse the request.
+	NoTools bool
 }
 
 // A Message is one turn of a request.
-type Message struct{ Role, Text string }
+type Message struct {
+	Role, Text string
+	Calls      []Call // an assistant's
+	CallID     string // the call that a tool's message answers
+}
 
 // A Request is a call as it was sent.
 type Request struct {
@@ -46,6 +54,7 @@ type Request struct {
 	Format              string // the type of response_format
 	Schema              json.RawMessage
 	Strict              bool
+	Tools               []Tool
 
 	Header http.Header
 	Body   string
@@ -55,7 +64,7 @@ type Request struct {
 func (r Request) Text() string {
 	texts := make([]string, len(r.Messages))
 	for i, m := range r.Messages {
-		texts[i] = m.Text
+		texts[i] = m.Text + printed(m.Calls)
 	}
 	return strings.Join(texts, "\n")
 }
@@ -64,6 +73,7 @@ func (r Request) Text() string {
 type Reply struct {
 	Text      string
 	Reasoning string // spends tokens first; returned in the dialect's own field
+	Calls     []Call
 	Refusal   string
 	Finish    string // overrides the finish reason; "length" also spends all the room
 }
@@ -112,19 +122,31 @@ func (s *Server) Close() {
 
 // Say answers with each text in turn, and then repeats the last.
 func (s *Server) Say(texts ...string) {
-	var mu sync.Mutex
-	if len(texts) == 0 {
-		texts = []string{""}
+	replies := make([]Reply, len(texts))
+	for i, text := range texts {
+		replies[i].Text = text
 	}
-	s.Script(func(Request) Reply {
-		mu.Lock()
-		defer mu.Unlock()
-		text := texts[0]
-		if len(texts) > 1 {
-			texts = texts[1:]
-		}
-		return Reply{Text: text}
-	})
+	s.Play(replies...)
+}
+
+// Play answers with each reply in turn, and then repeats the last:
+//
+//	s.Play(modelsim.Use("read_file", "path", "go.mod"), modelsim.Reply{Text: "Done."})
+func (s *Server) Play(replies ...Reply) {
+	var played atomic.Int64
+	s.Script(func(Request) Reply { return nth(replies, int(played.Add(1))-1) })
+}
+
+// Turns is a script that plays the replies within each conversation, for several at once.
+func Turns(replies ...Reply) func(Request) Reply {
+	return func(req Request) Reply { return nth(replies, req.Turn()) }
+}
+
+func nth(replies []Reply, n int) Reply {
+	if len(replies) == 0 {
+		return Reply{}
+	}
+	return replies[min(n, len(replies)-1)]
 }
 
 // Script sets the model. It sees only the requests that the server accepts,

@@ -20,7 +20,7 @@ func badRequest(param, code, format string, args ...any) *refusal {
 }
 
 func (s *Server) check(req Request) *refusal {
-	for _, check := range []func(Request) *refusal{s.checkKey, s.checkModel, s.checkSampling, s.checkFormat, s.checkLength} {
+	for _, check := range []func(Request) *refusal{s.checkKey, s.checkModel, s.checkSampling, s.checkFormat, s.checkTools, s.checkCalls, s.checkLength} {
 		if r := check(req); r != nil {
 			return r
 		}
@@ -115,7 +115,7 @@ func (s schema) strict() bool {
 
 func (s *Server) checkLength(req Request) *refusal {
 	dialect, window := s.opts.Dialect, s.opts.Context
-	prompt, limit := tokens(req.Text()), dialect.limit(req)
+	prompt, limit := tokens(req.prompt()), dialect.limit(req)
 	switch {
 	case len(req.Messages) == 0 && dialect != LlamaCpp:
 		return badRequest("messages", "empty_array", "'messages' must not be empty")
