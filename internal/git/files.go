@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"strconv"
 	"strings"
 )
@@ -48,6 +49,9 @@ func (r *Repo) entries(ctx context.Context, args ...string) ([]File, error) {
 
 // ReadFile returns a file of a revision, or [ErrNotFound]. A link is not followed: its content is its target's name.
 func (r *Repo) ReadFile(ctx context.Context, revision, path string) ([]byte, error) {
+	if !fs.ValidPath(path) {
+		return nil, fmt.Errorf("file %q: %w", path, ErrNotFound)
+	}
 	found, err := r.entries(ctx, "--end-of-options", revision, path)
 	if err != nil {
 		return nil, err
