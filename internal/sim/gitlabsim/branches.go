@@ -88,6 +88,9 @@ func (p *Project) pushed(branch string, pusher *User, before, tip *commit) {
 			m.push(pusher, tip)
 		}
 	}
+	if tip != nil {
+		p.triggered(branch, pusher, before)
+	}
 }
 
 // tip is the commit that a ref points at. For a ref that is not in git it makes

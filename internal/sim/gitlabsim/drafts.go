@@ -2,7 +2,6 @@ package gitlabsim
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 )
 
@@ -55,9 +54,6 @@ func createDraft(r *request) *reply {
 	at, refusal := r.position()
 	if refusal != nil {
 		return refusal
-	}
-	invalid := func(field, problem string) *reply {
-		return answer(http.StatusBadRequest, object{"message": object{field: []string{problem}}})
 	}
 	m, d := r.mr, &draft{author: r.user, body: r.text("note"), position: at, resolves: r.flag("resolve_discussion")}
 	if problem := bodyProblem(d.body); problem != "" {

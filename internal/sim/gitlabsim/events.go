@@ -51,7 +51,7 @@ func (pl *Pipeline) event() object {
 			"source": pl.source, "status": pl.status, "stages": append([]string{}, pl.stages...), "variables": []object{},
 			"created_at": oldStamp(pl.created), "finished_at": oldStamp(pl.ended), "duration": pl.duration(), "url": pl.URL(),
 		},
-		"builds": each(filter(pl.latest(), func(b *Build) bool { return !b.isTrigger }), func(b *Build) object {
+		"builds": each(filter(pl.latest(), (*Build).isJob), func(b *Build) object {
 			return object{
 				"id": b.ID, "stage": b.job.Stage, "name": b.Name, "status": b.job.Status, "allow_failure": b.job.AllowFailure,
 				"failure_reason": orNull(b.failureReason()), "manual": b.job.Status == Manual, "duration": seconds(b.started, b.ended),

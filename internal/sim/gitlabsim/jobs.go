@@ -2,6 +2,7 @@ package gitlabsim
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,10 +40,12 @@ type Build struct {
 	Name     string
 	Pipeline *Pipeline
 
-	job     Job
-	user    *User // who retried it
-	retried bool
-	script  *script // nil for a job that the runner does not run
+	job      Job
+	user     *User // who retried it
+	retried  bool
+	script   *script            // nil for a job that the runner does not run
+	stop     context.CancelFunc // ends its commands, once it has started
+	external *externalStatus    // set for a commit status, which is no job
 
 	isTrigger  bool
 	mirrors    bool // takes the status of downstream
@@ -94,7 +97,7 @@ func (pl *Pipeline) add(b *Build) *Build {
 	b.ID, b.Name, b.Pipeline, b.created = next(&p.s.lastID.job), job.Name, pl, p.s.Now().Add(-job.Duration)
 	b.take(*job)
 	pl.jobs = append(pl.jobs, b)
-	if !b.isTrigger {
+	if b.isJob() {
 		p.jobs = append(p.jobs, b)
 	}
 	return b
@@ -136,10 +139,12 @@ func (b *Build) changed() *Build {
 }
 
 func (b *Build) announce() {
-	if u := b.startedBy(); !b.isTrigger && (u == nil || u.state != Blocked) {
+	if u := b.startedBy(); b.isJob() && (u == nil || u.state != Blocked) {
 		b.Pipeline.Project.fire(JobEvents, b.event)
 	}
 }
+
+func (b *Build) isJob() bool { return !b.isTrigger && b.external == nil }
 
 func (b *Build) startedBy() *User { return cmp.Or(b.user, b.Pipeline.user) }
 
@@ -192,7 +197,7 @@ func (b *Build) Retry(by *User) *Build {
 }
 
 func (b *Build) retryable() bool {
-	return finished(b.job.Status) && b.job.Status != Skipped && !b.retried && !b.job.Archived && !b.isTrigger
+	return finished(b.job.Status) && b.job.Status != Skipped && !b.retried && !b.job.Archived && b.isJob()
 }
 
 func (b *Build) retry(by *User) *Build {

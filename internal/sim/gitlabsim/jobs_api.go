@@ -3,7 +3,6 @@ package gitlabsim
 import (
 	"cmp"
 	"hash/crc32"
-	"io/fs"
 	"net/http"
 )
 
@@ -66,7 +65,7 @@ func listProjectJobs(r *request) *reply {
 }
 
 func listPipelineJobs(r *request) *reply {
-	return r.jobPage(r.pipeline.jobs, func(b *Build) bool { return !b.isTrigger && (!b.retried || r.flag("include_retried")) })
+	return r.jobPage(r.pipeline.jobs, func(b *Build) bool { return b.isJob() && (!b.retried || r.flag("include_retried")) })
 }
 
 func listTriggerJobs(r *request) *reply {
@@ -80,18 +79,6 @@ func getTrace(r *request) *reply {
 		return forbidden()
 	}
 	return content("text/plain", r.job.job.Trace)
-}
-
-func getArtifact(r *request) *reply {
-	name := r.PathValue("path")
-	if !fs.ValidPath(name) {
-		return refuse(http.StatusBadRequest, "400 Bad request")
-	}
-	body, found := r.job.job.Artifacts[name]
-	if !found {
-		return notFound("")
-	}
-	return content("application/octet-stream", body)
 }
 
 func retryJob(r *request) *reply {

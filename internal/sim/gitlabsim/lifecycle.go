@@ -159,6 +159,7 @@ func (m *MergeRequest) push(by *User, tip *commit) {
 	m.systemNote(by, fmt.Sprintf("added %s\n\n<ul>%s</ul>\n\n[Compare with previous version](%s/diffs?diff_id=%d&start_sha=%s)",
 		count, strings.Join(items, ""), m.URL(), m.current().id, old.head.sha))
 	m.announce(by, "update", nil, object{"oldrev": old.head.sha})
+	m.Project.triggered(m.Ref(), by, nil)
 }
 
 // Merge merges with a merge commit and returns its SHA. The source branch stays,

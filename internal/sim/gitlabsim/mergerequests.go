@@ -92,7 +92,7 @@ type View struct {
 	UpdatedAt                                    time.Time
 }
 
-// OpenMergeRequest opens a merge request. It starts no pipeline.
+// OpenMergeRequest opens a merge request. It starts a pipeline only under [Settings.RunsPipelines].
 func (p *Project) OpenMergeRequest(author *User, proposal Proposal) *MergeRequest {
 	defer p.s.lock()()
 	p.s.requireSeats(proposal.Reviewers)
@@ -124,6 +124,7 @@ func (p *Project) open(author *User, proposal Proposal) *MergeRequest {
 	p.mergeRequests, from.bySource[source] = append(p.mergeRequests, m), append(from.bySource[source], m)
 	m.announce(author, "open", nil, nil)
 	m.run(author, commands)
+	p.triggered(m.Ref(), author, nil)
 	return m
 }
 

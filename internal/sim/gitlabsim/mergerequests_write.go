@@ -29,9 +29,6 @@ func (r *request) people(names ...string) []*User {
 }
 
 func (r *request) checkFields(into *Project) *reply {
-	invalid := func(field, problem string) *reply {
-		return answer(http.StatusBadRequest, object{"message": object{field: []string{problem}}})
-	}
 	switch title, target := r.text("title"), r.text("target_branch"); {
 	case r.params.Has("title") && strings.TrimSpace(title) == "":
 		return invalid("title", "can't be blank")

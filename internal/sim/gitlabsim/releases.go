@@ -26,6 +26,7 @@ func (p *Project) addTag(name string, by *User, ref string) *tag {
 	p.tags = append(p.tags, t)
 	p.recordActivity()
 	p.fire(TagEvents, func() object { return p.tagEvent(t, by) })
+	p.triggered(name, by, nil)
 	return t
 }
 

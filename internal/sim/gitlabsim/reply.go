@@ -89,6 +89,11 @@ func refuse(status int, message string) *reply {
 
 func badRequest(why string) *reply { return refuse(http.StatusBadRequest, "400 Bad request - "+why) }
 
+// invalid is a model's complaint about one of its fields.
+func invalid(field, problem string) *reply {
+	return answer(http.StatusBadRequest, object{"message": object{field: []string{problem}}})
+}
+
 func unauthorized() *reply { return refuse(http.StatusUnauthorized, "401 Unauthorized") }
 
 func forbidden() *reply { return refuse(http.StatusForbidden, "403 Forbidden") }

@@ -2,6 +2,7 @@ package gitlabsim
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"go/build"
@@ -9,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,130 +18,48 @@ import (
 
 const runnerName = "shell-runner"
 
-// RunPipeline runs the .gitlab-ci.yml at the tip of ref and returns when the
-// pipeline has ended. The commands really run, on this machine and in no
-// sandbox, each job in a fresh checkout. The file may use stages, variables,
-// default, before_script, script, after_script, allow_failure and tags.
-func (p *Project) RunPipeline(ref string, user *User) *Pipeline {
-	pl := p.startPipeline(ref, user)
-	pl.Wait()
-	return pl
-}
-
-// Wait returns when the runner has finished the pipeline's retried jobs.
-func (pl *Pipeline) Wait() { pl.runs.wait(pl.Project.s) }
-
-func (p *Project) startPipeline(ref string, user *User) *Pipeline {
-	defer p.s.lock()()
-	tip := p.tip(ref)
-	source, found := p.repo.file(tip, ".gitlab-ci.yml")
-	require(found, "%s has no .gitlab-ci.yml at %s", p.Path, ref)
-	if regexp.MustCompile(`(?i)\[(ci[ _-]skip|skip[ _-]ci)\]`).MatchString(tip.message) {
-		return p.addPipeline(ref, By(user), func(pl *Pipeline) { pl.status = Skipped })
-	}
-	stages, scripts, err := parseCI(source)
-	if err != nil {
-		return p.addPipeline(ref, By(user), YAMLErrors(err.Error()))
-	}
-	pl := p.addPipeline(ref, By(user), func(pl *Pipeline) {
-		pl.stages = filter(stages, func(stage string) bool {
-			return slices.ContainsFunc(scripts, func(sc *script) bool { return sc.Stage == stage })
-		})
-		for _, sc := range scripts {
-			pl.add(&Build{script: sc, job: Job{Name: sc.name, Stage: sc.Stage, Status: Created, AllowFailure: sc.AllowFailure, Tags: sc.Tags}})
-		}
-	})
-	pl.runs.add(p.s, pl.work)
-	return pl
-}
-
-func (b *Build) stageIndex() int { return slices.Index(b.Pipeline.stages, b.job.Stage) }
-
-// resumeAfter runs a retried job, and gives the jobs skipped for it another chance.
-func (pl *Pipeline) resumeAfter(retried *Build) {
-	for _, b := range pl.latest() {
-		if b.job.Status == Skipped && b.stageIndex() > retried.stageIndex() {
-			b.setStatus(Created)
-		}
-	}
-	pl.runs.add(pl.Project.s, pl.work)
-}
-
-// work runs the pipeline's jobs, one at a time, until none is left.
-func (pl *Pipeline) work() {
-	for run := pl.claim(); run != nil; run = pl.claim() {
-		result := run.execute()
-		_ = os.RemoveAll(run.home) // Close tries again
-		run.build.Finish(result)
-	}
-}
-
-// claim starts the next job, skipping those behind a stage that failed.
-func (pl *Pipeline) claim() *jobRun {
-	p := pl.Project
-	defer p.s.lock()()
-	jobs := pl.latest()
-	slices.SortStableFunc(jobs, func(a, b *Build) int { return cmp.Compare(a.stageIndex(), b.stageIndex()) })
-	for _, b := range jobs {
-		if b.script == nil || finished(b.job.Status) || p.s.ctx.Err() != nil {
-			continue
-		}
-		if b.job.Status == Created {
-			if slices.ContainsFunc(jobs, func(earlier *Build) bool {
-				return earlier.stageIndex() < b.stageIndex() && earlier.job.Status == Failed && !earlier.job.AllowFailure
-			}) {
-				b.moveTo(Skipped)
-				continue
-			}
-			b.moveTo(Pending)
-		}
-		b.job.Runner = runnerName
-		b.moveTo(Running)
-		run := &jobRun{build: b, origin: p.repo.dir, home: p.s.tempDir(), log: newJobLog(p.s.Now)}
-		run.dir = filepath.Join(run.home, "builds", p.Path)
-		run.env = run.environment()
-		return run
-	}
-	return nil
-}
-
 // jobRun holds what a job needs while it runs outside the lock.
 type jobRun struct {
+	ctx               context.Context // ends when the job is canceled
 	build             *Build
 	origin, home, dir string
 	env               []string
+	inherited         Files // the artifacts of the jobs before it
 	log               *jobLog
+}
+
+func newJobRun(b *Build, earlier []*Build) *jobRun {
+	p := b.Pipeline.Project
+	run := &jobRun{build: b, origin: p.repo.dir, home: p.s.tempDir(), inherited: Files{}, log: newJobLog(p.s.Now)}
+	run.ctx, b.stop = context.WithCancel(p.s.ctx)
+	run.dir = filepath.Join(run.home, "builds", p.Path)
+	run.env = run.environment()
+	for _, other := range earlier {
+		maps.Copy(run.inherited, other.job.Artifacts)
+	}
+	return run
 }
 
 // environment has nothing of this process but its PATH and Go's caches.
 func (run *jobRun) environment() []string {
-	b, pl, p := run.build, run.build.Pipeline, run.build.Pipeline.Project
+	b, pl := run.build, run.build.Pipeline
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		cache = run.home
 	}
-	vars := map[string]string{
+	machine := variables{
 		"PATH": os.Getenv("PATH"), "HOME": run.home, "GOTOOLCHAIN": "local", "GOPROXY": "off",
 		"GOCACHE":    cmp.Or(os.Getenv("GOCACHE"), filepath.Join(cache, "go-build")),
 		"GOMODCACHE": cmp.Or(os.Getenv("GOMODCACHE"), filepath.Join(cmp.Or(build.Default.GOPATH, run.home), "pkg", "mod")),
 
-		"CI": "true", "GITLAB_CI": "true", "CI_SERVER_URL": p.s.URL, "CI_DEFAULT_BRANCH": p.settings.DefaultBranch,
-		"CI_PROJECT_ID": fmt.Sprint(p.ID), "CI_PROJECT_PATH": p.Path, "CI_PROJECT_DIR": run.dir,
-		"CI_PIPELINE_ID": fmt.Sprint(pl.ID), "CI_PIPELINE_SOURCE": pl.source,
+		"CI_PROJECT_DIR": run.dir, "CI_PIPELINE_ID": fmt.Sprint(pl.ID), "CI_PIPELINE_URL": pl.URL(),
 		"CI_JOB_ID": fmt.Sprint(b.ID), "CI_JOB_NAME": b.Name, "CI_JOB_STAGE": b.job.Stage, "CI_JOB_URL": b.URL(),
-		"CI_COMMIT_SHA": pl.SHA, "CI_COMMIT_SHORT_SHA": pl.SHA[:8], "CI_COMMIT_REF_NAME": pl.branch(),
 	}
-	switch {
-	case pl.mergeRequest != nil:
-		vars["CI_MERGE_REQUEST_IID"] = fmt.Sprint(pl.mergeRequest.IID)
-	case pl.isTag:
-		vars["CI_COMMIT_TAG"] = pl.Ref
-	default:
-		vars["CI_COMMIT_BRANCH"] = pl.Ref
-	}
-	predefined := maps.Clone(vars)
+	vars := maps.Clone(machine)
 	for name, value := range b.script.Variables {
-		vars[name] = os.Expand(value, func(ref string) string { return cmp.Or(predefined[ref], b.script.Variables[ref]) })
+		if vars[name] = value; !strings.HasPrefix(name, "CI_") {
+			vars[name] = os.Expand(value, func(ref string) string { return cmp.Or(machine[ref], b.script.Variables[ref]) })
+		}
 	}
 	return each(slices.Sorted(maps.Keys(vars)), func(name string) string { return name + "=" + vars[name] })
 }
@@ -162,7 +80,7 @@ func (run *jobRun) execute() Job {
 	log.section("prepare_script", "Preparing environment", func() { log.script.print("Running on runner.example.test...\n") })
 
 	var err error
-	log.section("get_sources", "Getting source from Git repository", func() { err = run.checkOut() })
+	log.section("get_sources", "Getting source from Git repository", func() { err = cmp.Or(run.checkOut(), run.unpackArtifacts()) })
 	if err == nil {
 		log.section("step_script", `Executing "step_script" stage of the job script`, func() { err = run.shell(slices.Concat(sc.Before, sc.Script)) })
 		if len(sc.After) > 0 {
@@ -171,10 +89,13 @@ func (run *jobRun) execute() Job {
 	}
 	log.section("cleanup_file_variables", "Cleaning up project directory and file based variables", func() {})
 
-	var result Job
+	result := Job{Artifacts: run.packArtifacts(err == nil)}
 	switch _, exited := errors.AsType[*exec.ExitError](err); {
 	case err == nil:
 		log.say(green, "Job succeeded")
+	case run.ctx.Err() != nil:
+		log.say(red, "ERROR: Job failed: canceled\n")
+		result.Status = Canceled
 	case exited:
 		log.say(red, "ERROR: Job failed: "+err.Error()+"\n")
 		result.FailureReason = "script_failure"
@@ -215,7 +136,7 @@ func (run *jobRun) shell(commands []string) error {
 		}
 		program += fmt.Sprintf("printf '%%s\\n' '%s$ %s%s'\n%s\n", green, strings.ReplaceAll(shown, "'", `'\''`), reset, command)
 	}
-	cmd := exec.CommandContext(run.build.Pipeline.Project.s.ctx, "sh", "-c", program)
+	cmd := exec.CommandContext(run.ctx, "sh", "-c", program)
 	// One pipe for both keeps the order of the lines the same on every run.
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = run.dir, run.env, run.log.script, run.log.script
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
