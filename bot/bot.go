@@ -131,7 +131,7 @@ func (b *bot) connect(ctx context.Context) (err error) {
 	if b.documents, err = b.db.Documents(ctx, string(cfg.Mongo.URL)); err != nil {
 		return err
 	}
-	if b.queue, err = queue.New(b.db, b.log, b.redact); err != nil {
+	if b.queue, err = queue.New(b.db, b.log, b.redact, cfg.Queues...); err != nil {
 		return err
 	}
 	if b.me, err = b.services.GitLab.Me(ctx); err != nil {

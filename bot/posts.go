@@ -25,6 +25,7 @@ func (b *bot) Posted(ctx context.Context, post chat.Post, channel chat.Channel) 
 	if _, mentioned := b.chat.Addressed(post.Text); !mentioned && !channel.Direct && len(b.triage.Links(post.Text)) == 0 {
 		return nil
 	}
+	ctx = queue.From(ctx, queue.Origin{Request: post.ID})
 	return b.queue.Once(ctx, fmt.Sprint(post.ID, "/", post.Written), postJob{PostID: post.ID, Direct: channel.Direct})
 }
 

@@ -16,6 +16,7 @@ import (
 	"pitcrew/internal/chat"
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
+	"pitcrew/internal/queue"
 )
 
 const (
@@ -122,6 +123,7 @@ func (b *bot) runPrivately(ctx context.Context, command string, identify func(co
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandTimeout)
 	defer cancel()
 	request, err := identify(ctx)
+	ctx = queue.From(ctx, queue.Origin{Request: request.Key})
 	admitted := false
 	if err == nil {
 		admitted, err = b.admit(ctx, request, request.Key)

@@ -87,6 +87,7 @@ func (b *bot) eventOf(request *gitlab.ListedMergeRequest, now, enrolled time.Tim
 // onEvent hands what has happened in an enrolled project to every feature.
 func (b *bot) onEvent(ctx context.Context, event gitlab.Event) (err error) {
 	if b.config.Enrolled.Cover(event.Project) {
+		ctx = queue.From(ctx, queue.Origin{Request: event.Key, Project: event.Project, Backlog: event.Backlog})
 		for _, f := range b.features {
 			err = errors.Join(err, f.OnEvent(ctx, event))
 		}

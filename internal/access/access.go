@@ -30,15 +30,16 @@ type Grant struct {
 type Subject struct {
 	ID   int64
 	Path string
-	// Project is nil where it could not be looked up, and then counts as private.
-	Project *gitlab.Project
+	// Project is called only where a binding does not settle the matter. It returns
+	// nil where the project could not be looked up, which then counts as private.
+	Project func() *gitlab.Project
 	// Debug marks the log of a job that printed its variables.
 	Debug bool
 }
 
 // SubjectOf returns the subject for a project that was looked up.
 func SubjectOf(project *gitlab.Project) Subject {
-	return Subject{ID: project.ID, Path: project.PathWithNamespace, Project: project}
+	return Subject{ID: project.ID, Path: project.PathWithNamespace, Project: func() *gitlab.Project { return project }}
 }
 
 type roles interface {
@@ -62,8 +63,8 @@ func (p Policy) Grant(ctx context.Context, request chat.Request, subject Subject
 			return Grant{}, err
 		case bound:
 			return Grant{Reach: Thread, Code: true}, nil
-		case PublicLogs(subject.Project):
-			return Grant{Reach: Thread, Code: subject.Project.RepositoryAccessLevel != "private"}, nil
+		case PublicLogs(subject.Project()):
+			return Grant{Reach: Thread, Code: subject.Project().RepositoryAccessLevel != "private"}, nil
 		}
 	}
 	if request.UserID == "" {
@@ -91,7 +92,7 @@ func roleToRead(subject Subject) gitlab.Role {
 	switch {
 	case subject.Debug:
 		return gitlab.Developer
-	case subject.Project != nil && subject.Project.PublicJobs:
+	case subject.Project() != nil && subject.Project().PublicJobs:
 		return gitlab.Guest
 	}
 	return gitlab.Reporter

@@ -49,6 +49,7 @@ type Client struct {
 	api       *model.Client4
 	mention   *regexp.Regexp
 	dialer    *websocket.Dialer
+	pingEvery time.Duration
 	db        *store.DB
 	redact    func(string) string
 	log       *slog.Logger
@@ -61,7 +62,7 @@ type Client struct {
 // Connect checks the token and learns who the bot is.
 func Connect(ctx context.Context, opts Options) (*Client, error) {
 	c := &Client{
-		api: model.NewAPIv4Client(opts.URL), dialer: opts.Transport.Socket,
+		api: model.NewAPIv4Client(opts.URL), dialer: opts.Transport.Socket, pingEvery: 10 * time.Second,
 		db: opts.DB, redact: opts.Redact, log: opts.Log, buttonURL: opts.ButtonURL,
 	}
 	limited := *opts.Transport.HTTP

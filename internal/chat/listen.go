@@ -26,8 +26,6 @@ const (
 	longestPause  = 30 * time.Second
 )
 
-var pingInterval = 10 * time.Second // shortened by tests
-
 // Listen feeds listener until ctx ends. It reconnects for as long as it takes, and
 // then catches up on what it has missed.
 func (c *Client) Listen(ctx context.Context, listener Listener) error {
@@ -59,7 +57,7 @@ func (c *Client) session(ctx context.Context, listener Listener, heard *cursor) 
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	keepAlive(ctx, socket.Conn)
+	keepAlive(ctx, socket.Conn, c.pingEvery)
 	socket.Listen()
 	defer hangUp(socket)
 
@@ -82,13 +80,13 @@ func (c *Client) session(ctx context.Context, listener Listener, heard *cursor) 
 
 // keepAlive makes reads fail once the server stops answering pings. The official
 // client would wait on a half-open socket for ever.
-func keepAlive(ctx context.Context, conn *websocket.Conn) {
-	extend := func(string) error { return conn.SetReadDeadline(time.Now().Add(3 * pingInterval)) }
+func keepAlive(ctx context.Context, conn *websocket.Conn, interval time.Duration) {
+	extend := func(string) error { return conn.SetReadDeadline(time.Now().Add(3 * interval)) }
 	conn.SetPongHandler(extend)
 	err := extend("")
 	go func() {
-		for err == nil && sleep(ctx, pingInterval) {
-			err = conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(pingInterval))
+		for err == nil && sleep(ctx, interval) {
+			err = conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(interval))
 		}
 	}()
 }

@@ -34,6 +34,8 @@ type Config struct {
 	LogLevel slog.Level `yaml:"log_level"`
 	// PollInterval is how often GitLab is asked for what no webhook has told.
 	PollInterval time.Duration `yaml:"poll_interval"`
+	// Queues are those that this server works; with none, all.
+	Queues []string `yaml:"queues"`
 
 	Enrolled Paths             `yaml:"enrolled"`
 	Channels map[Channel]Paths `yaml:"channels"`

@@ -21,7 +21,9 @@ import (
 
 const (
 	maxFileSize = 4 << 20
-	fileSuffix  = "_file"
+	// maxValues counts an alias each time that it is used, since a short file can hold billions so.
+	maxValues  = 500_000
+	fileSuffix = "_file"
 )
 
 // A decoder fills settings from YAML. It walks the tree itself, because the
@@ -30,12 +32,14 @@ type decoder struct {
 	source string // the file or variable being read
 	dir    string // where relative paths start
 	inline bool   // the source has no lines to name
+	values *int   // read so far from a file
 }
 
 func (d decoder) file(data []byte, into reflect.Value) error {
 	if len(data) > maxFileSize {
 		return fmt.Errorf("%s is over %d MiB, too large for settings", d.source, maxFileSize>>20)
 	}
+	d.values = new(int)
 	stream, seen := yaml.NewDecoder(bytes.NewReader(data)), false
 	for {
 		var document yaml.Node
@@ -61,6 +65,11 @@ func (d decoder) file(data []byte, into reflect.Value) error {
 }
 
 func (d decoder) value(node *yaml.Node, into reflect.Value, key string) error {
+	if d.values != nil {
+		if *d.values++; *d.values > maxValues {
+			return d.errorAt(node, fmt.Sprintf("the settings hold over %d values, aliases counted; use fewer", maxValues))
+		}
+	}
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}

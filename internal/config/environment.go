@@ -3,8 +3,10 @@ package config
 import (
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,14 +51,18 @@ func applyVariable(name, key, text string, settings reflect.Value) error {
 		settings = settings.Field(f.index)
 	}
 	list := settings.Kind() == reflect.Slice && !strings.HasPrefix(text, "[")
+	if settings.Type() == reflect.TypeFor[[]*regexp.Regexp]() { // where a bracket may open a class of characters
+		list = !strings.HasPrefix(text, `["`) && !strings.HasPrefix(text, `['`)
+	}
 	switch {
 	case f.fromFile:
 		return d.secretFile(literal(text, 0), settings, key)
 	case settings.Kind() == reflect.String || list:
 		return d.value(literal(text, 0), settings, key)
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil || len(document.Content) == 0 {
+	var document, rest yaml.Node
+	stream := yaml.NewDecoder(strings.NewReader(text))
+	if stream.Decode(&document) != nil || !errors.Is(stream.Decode(&rest), io.EOF) {
 		return fmt.Errorf("%s must be a YAML value, such as [a, b] or {key: value}", name)
 	}
 	return d.value(document.Content[0], settings, key)

@@ -6,7 +6,10 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -22,7 +25,7 @@ type Job interface{ Kind() string }
 
 // A Lane has its own workers, so that slow work never holds up quick work.
 type Lane struct {
-	name    string
+	Name    string
 	workers int
 	timeout time.Duration
 }
@@ -37,6 +40,9 @@ var (
 	Fix        = Lane{"fix", 2, time.Hour}
 )
 
+// Lanes lists them all.
+var Lanes = []Lane{Chat, Background, Model, Sweep, Review, Fix}
+
 const (
 	maxAttempts = 30 // about two hours
 	stopGrace   = 10 * time.Second
@@ -50,16 +56,30 @@ type Queue struct {
 	river   *river.Client[*sql.Tx]
 	workers *river.Workers
 	lanes   map[string]Lane // by kind of job
+	held    held
 	log     *slog.Logger
 	redact  func(string) string
 }
 
-// New returns a queue in db. Errors are stored with their jobs, after redact.
-func New(db *store.DB, log *slog.Logger, redact func(string) string) (*Queue, error) {
+// New returns a queue in db that works the given lanes, or with none given all.
+// Errors are stored with their jobs, after redact.
+func New(db *store.DB, log *slog.Logger, redact func(string) string, only ...string) (*Queue, error) {
 	q := &Queue{db: db, workers: river.NewWorkers(), lanes: map[string]Lane{}, log: log, redact: redact}
+	q.held.jobs = map[int64]context.CancelCauseFunc{}
 	queues := map[string]river.QueueConfig{}
-	for _, lane := range []Lane{Chat, Background, Model, Sweep, Review, Fix} {
-		queues[lane.name] = river.QueueConfig{MaxWorkers: lane.workers}
+	var names []string
+	for _, lane := range Lanes {
+		if names = append(names, lane.Name); len(only) == 0 || slices.Contains(only, lane.Name) {
+			queues[lane.Name] = river.QueueConfig{MaxWorkers: lane.workers}
+		}
+	}
+	for _, name := range only {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("queues: there is no queue %q; the queues are %s", name, strings.Join(names, ", "))
+		}
+	}
+	if len(queues) < len(Lanes) && !db.Shared() {
+		return nil, errors.New("queues: nobody would work the others, since an SQLite file has one server; remove the setting, or give database.url a PostgreSQL URL")
 	}
 	var err error
 	q.river, err = river.NewClient(db.River, &river.Config{
@@ -86,13 +106,19 @@ func (q *Queue) Run(ctx context.Context) error {
 	if err := q.river.Start(ctx); err != nil {
 		return err
 	}
+	if q.db.Shared() {
+		q.keepLeases(context.WithoutCancel(ctx), q.river.Stopped())
+	}
 	<-q.river.Stopped()
 	return nil
 }
 
 // Add adds job.
 func (q *Queue) Add(ctx context.Context, job Job) error {
-	_, err := q.river.Insert(ctx, job, q.options(job))
+	options, err := q.options(ctx, q.db, job)
+	if err == nil {
+		_, err = q.river.Insert(ctx, job, options)
+	}
 	return err
 }
 
@@ -107,14 +133,21 @@ func (q *Queue) Once(ctx context.Context, key string, job Job) error {
 		} else if err != nil {
 			return err
 		}
-		_, err = q.river.InsertTx(ctx, tx.Tx, job, q.options(job))
+		options, err := q.options(ctx, tx, job)
+		if err == nil {
+			_, err = q.river.InsertTx(ctx, tx.Tx, job, options)
+		}
 		return err
 	})
 }
 
 // Ensure adds job unless an equal one is waiting or running.
 func (q *Queue) Ensure(ctx context.Context, job Job) error {
-	_, err := q.river.Insert(ctx, job, q.uniqueOptions(job))
+	options, err := q.options(ctx, q.db, job)
+	if err == nil {
+		options.UniqueOpts = whileUnfinished
+		_, err = q.river.Insert(ctx, job, options)
+	}
 	return err
 }
 
@@ -122,24 +155,15 @@ func (q *Queue) Ensure(ctx context.Context, job Job) error {
 // memory, so the job works out what is due from what is stored.
 func (q *Queue) Every(interval time.Duration, job Job) {
 	q.river.PeriodicJobs().Add(river.NewPeriodicJob(river.PeriodicInterval(interval), func() (river.JobArgs, *river.InsertOpts) {
-		options := q.uniqueOptions(job)
-		options.MaxAttempts = 1 // the next turn is the retry
-		return job, options
+		// One attempt is enough, since the next turn is the retry.
+		return job, &river.InsertOpts{Queue: q.lanes[job.Kind()].Name, UniqueOpts: whileUnfinished, MaxAttempts: 1}
 	}, &river.PeriodicJobOpts{RunOnStart: true}))
 }
 
-func (q *Queue) options(job Job) *river.InsertOpts {
-	return &river.InsertOpts{Queue: q.lanes[job.Kind()].name}
-}
-
-func (q *Queue) uniqueOptions(job Job) *river.InsertOpts {
-	options := q.options(job)
-	options.UniqueOpts = river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
-		rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRetryable,
-		rivertype.JobStateRunning, rivertype.JobStateScheduled,
-	}}
-	return options
-}
+var whileUnfinished = river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
+	rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRetryable,
+	rivertype.JobStateRunning, rivertype.JobStateScheduled,
+}}
 
 type forgetKeys struct{}
 

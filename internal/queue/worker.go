@@ -2,7 +2,9 @@ package queue
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -51,7 +53,13 @@ func (w *worker[T]) NextRetry(job *river.Job[T]) time.Time {
 }
 
 func (w *worker[T]) Work(ctx context.Context, job *river.Job[T]) error {
-	err := w.work(context.WithValue(ctx, attemptKey{}, job.Attempt), job.Args)
+	origin := Origin{Request: fmt.Sprint("job-", job.ID)} // unless it has one
+	if err := json.Unmarshal(job.Metadata, &origin); err != nil {
+		return river.JobCancel(err)
+	}
+	ctx, release := w.queue.held.hold(context.WithValue(From(ctx, origin), attemptKey{}, job.Attempt), job.ID)
+	defer release()
+	err := w.work(ctx, job.Args)
 	if err == nil || errors.Is(err, &river.JobSnoozeError{}) {
 		return err
 	}

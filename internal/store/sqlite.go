@@ -37,9 +37,9 @@ func openSQLite(ctx context.Context, file string) (*DB, error) {
 
 // TakeOver makes this process the only server of an SQLite file, and frees the
 // jobs that a killed one held. On PostgreSQL those may belong to a live replica,
-// so they are left for the queue to rescue after their time limit.
+// so they are left until their lease runs out.
 func (db *DB) TakeOver(ctx context.Context) error {
-	if db.file == "" {
+	if db.Shared() {
 		return nil
 	}
 	lock := flock.New(db.file + ".lock")
@@ -50,6 +50,6 @@ func (db *DB) TakeOver(ctx context.Context) error {
 		return fmt.Errorf("another Pitcrew serves from %s; stop it, or give database.url a PostgreSQL URL to run several", db.file)
 	}
 	db.closers = append(db.closers, lock.Close)
-	_, err := db.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'; DELETE FROM river_leader`)
-	return err
+	_, err := db.ExecContext(ctx, `DELETE FROM river_leader`)
+	return errors.Join(err, db.freeJobs(ctx, "TRUE"))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -68,8 +69,10 @@ func (e *Explainer) context(ctx context.Context, job *gitlab.Job, f Failure, pat
 			wanted = append(wanted, file("nginx template", paths.NginxTemplate, 0))
 		}
 	default:
-		for _, location := range f.Locations[:min(len(f.Locations), sourceFiles)] {
-			if location.Line > 0 && isCode(location.Path) {
+		seen := map[string]bool{}
+		for _, location := range f.Locations {
+			if name := path.Base(location.Path); location.Line > 0 && isCode(location.Path) && !seen[name] && len(seen) < sourceFiles {
+				seen[name] = true
 				wanted = append(wanted, file("source", location.Path, location.Line))
 			}
 		}

@@ -36,7 +36,6 @@ func (e *Explainer) Enrich(ctx context.Context, answer *Answer) (retry bool) {
 		past                             history.Report
 		settings                         config.Project
 		catalogue                        *signatures.Catalogue
-		documents                        []Document
 		environment                      string
 		unchecked, badFile, badCatalogue error
 	)
@@ -46,12 +45,19 @@ func (e *Explainer) Enrich(ctx context.Context, answer *Answer) (retry bool) {
 		settings, badFile = e.gitlab.Settings(ctx, f.Job.ProjectID)
 		if e.HasModel() {
 			environment, _ = e.gitlab.Environment(ctx, f.Job.ProjectID, job.ID) // only a hint for the model
-			documents = e.context(ctx, job, *f, settings.Explain, answer.Grant.Code)
 		}
 	})
 	group.Wait()
 
 	f.Job.Environment = e.redactor.Text(environment)
+	var documents []Document
+	if e.HasModel() {
+		located := *f
+		if found := past.Finding; found.Kind == history.Yours { // which knows the file's whole path
+			located.Locations = append([]evidence.Location{{Path: found.Path, Line: found.Line}}, f.Locations...)
+		}
+		documents = e.context(ctx, job, located, settings.Explain, answer.Grant.Code)
+	}
 	e.reread(ctx, job, f, catalogue, past.Green, documents)
 	f.Finding, f.Later = past.Finding, past.Later
 	f.Finding.Branch = e.redactor.Text(f.Finding.Branch)
@@ -73,7 +79,7 @@ func (e *Explainer) Enrich(ctx context.Context, answer *Answer) (retry bool) {
 const uncheckedNote = "I could not read all of this job's history, so it may be flaky or broken already."
 
 func (e *Explainer) history(ctx context.Context, job *gitlab.Job, f Failure, mayShowCode bool) (history.Report, error) {
-	question := history.Question{Job: job, Project: f.Job.Project, Fingerprint: f.Fingerprint}
+	question := history.Question{Job: job, Project: f.Job.Project, Fingerprint: f.Fingerprint, Excerpt: f.Excerpt}
 	if mayShowCode {
 		question.Locations = f.Locations
 	}

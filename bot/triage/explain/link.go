@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"pitcrew/internal/access"
@@ -62,18 +63,18 @@ func (e *Explainer) Link(ctx context.Context, link links.Link, gate Gate) ([]Ans
 }
 
 func (e *Explainer) jobLink(ctx context.Context, link links.Link, gate Gate) ([]Answer, error) {
-	project := make(chan *gitlab.Project, 1)
-	go func() {
+	project := sync.OnceValue(func() *gitlab.Project {
 		ctx, cancel := context.WithTimeout(ctx, firstAnswerPatience)
 		defer cancel()
 		found, _ := e.gitlab.ProjectAt(ctx, link.Project) // without it, the project counts as private
-		project <- found
-	}()
+		return found
+	})
+	go project()
 	job, err := e.gitlab.JobAt(ctx, link.Project, link.ID)
 	if err != nil {
 		return nil, err
 	}
-	subject := access.Subject{ID: job.Pipeline.ProjectID, Path: e.gitlab.ProjectIn(job.WebURL), Project: <-project}
+	subject := access.Subject{ID: job.Pipeline.ProjectID, Path: e.gitlab.ProjectIn(job.WebURL), Project: project}
 	grant, err := gate(ctx, subject)
 	switch {
 	case err != nil:

@@ -69,8 +69,9 @@ type Question struct {
 	Project       string
 	DefaultBranch string
 	Fingerprint   string
-	// Locations are the files that the error names.
+	// Locations are the files that the error in Excerpt names.
 	Locations []evidence.Location
+	Excerpt   string
 }
 
 // A Report is what history has to say.

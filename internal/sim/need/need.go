@@ -28,6 +28,16 @@ func Server(t testing.TB, variable string) string {
 	return address
 }
 
+// Optional returns the address of a server that not even `make test-all` provides.
+func Optional(t testing.TB, variable string) string {
+	t.Helper()
+	address := os.Getenv(variable)
+	if address == "" {
+		t.Skipf("set %s to try a server of your own", variable)
+	}
+	return address
+}
+
 // Missing ends a test that cannot run on this machine.
 func Missing(t testing.TB, reason string) {
 	t.Helper()

@@ -1,0 +1,180 @@
+package config
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// load reads text as the settings file, in a folder that also holds the file "secret".
+func load(t *testing.T, text string, environ ...string) (Config, error) {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range map[string]string{DefaultFile: text, "secret": "\ufefffrom-a-file\r\n", "empty": "\n"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	cfg, err := Load(filepath.Join(dir, DefaultFile), environ)
+	cfg.Source = ""
+	return cfg, err
+}
+
+const clean = `gitlab:
+  url: https://gitlab.example.test/git
+  token_file: secret
+enrolled: [shop, tools/ci]
+channels:
+  eng/ci: [shop]
+people:
+  map:
+    dev: d.eveloper
+poll_interval: 90s
+`
+
+func TestSettingsAsPeopleWriteThem(t *testing.T) {
+	want := Default()
+	want.GitLab = GitLab{URL: "https://gitlab.example.test/git", Token: "from-a-file"}
+	want.Enrolled, want.Channels = Paths{"shop", "tools/ci"}, map[Channel]Paths{"eng/ci": {"shop"}}
+	want.People.Map, want.PollInterval = map[Username]Username{"dev": "d.eveloper"}, 90*time.Second
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	for name, text := range map[string]string{
+		"clean":            clean,
+		"Windows":          "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"PowerShell":       utf16,
+		"blank lines":      "---\n\n" + strings.ReplaceAll(clean, "\n", "  \n\n") + "---\n",
+		"other case":       strings.NewReplacer("gitlab:", "GitLab:", "poll_interval", "Poll-Interval", "shop", "Shop", "eng/ci", "Eng/CI").Replace(clean),
+		"as in a browser":  strings.NewReplacer("/git\n", "/git/\n", "eng/ci", "eng/channels/ci", "tools/ci", "/tools/ci/").Replace(clean),
+		"names with @":     strings.NewReplacer("dev: d.eveloper", `"@dev": "@D.Eveloper"`).Replace(clean),
+		"without brackets": strings.NewReplacer("[", "", "]", "").Replace(clean),
+	} {
+		got, err := load(t, text)
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestTheEnvironmentWins(t *testing.T) {
+	got, err := load(t, clean, "PITCREW_GITLAB_TOKEN={not: yaml", "PITCREW_ENROLLED=a, b/c", "PITCREW_CHANNELS={eng/ops: [a]}",
+		"PITCREW_PEOPLE_SINGLE_SIGN_ON=true", "PITCREW_GITLAB_URL=", "PITCREW_PORT=tcp://10.0.0.1:80")
+	if err != nil || got.GitLab != (GitLab{URL: "https://gitlab.example.test/git", Token: "{not: yaml"}) || !got.People.SingleSignOn ||
+		!slices.Equal(got.Enrolled, Paths{"a", "b/c"}) || !cmp.Equal(got.Channels, map[Channel]Paths{"eng/ops": {"a"}}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestAPatternInTheEnvironmentIsTakenWhole(t *testing.T) {
+	for text, want := range map[string][]string{
+		`[a-z]+\.corp[0-9]`: {`[a-z]+\.corp[0-9]`},
+		`10\.\d{1,3}`:       {`10\.\d{1,3}`},
+		`['[a-z]+', 'b']`:   {`[a-z]+`, `b`},
+	} {
+		cfg, err := load(t, "", "PITCREW_REDACT_PATTERNS="+text)
+		var got []string
+		for _, pattern := range cfg.Redact.Patterns {
+			got = append(got, pattern.String())
+		}
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, %v", text, got, err)
+		}
+	}
+}
+
+func TestMistakesNameTheirPlaceAndRemedy(t *testing.T) {
+	secret := rand.Text()
+	for _, c := range []struct{ file, variable, want string }{
+		{file: "\ngitlab:\n  tokn: " + secret, want: `line 3: unknown key "gitlab.tokn"; the nearest valid key is "gitlab.token"`},
+		{file: "gitlab_url: x", want: `the nearest valid key is "gitlab.url"`},
+		{file: "gitlab:\n  url: gitlab.example.test", want: "line 2: gitlab.url must be an address that starts with https://"},
+		{file: "gitlab:\n  url: https://me:" + secret + "@host", want: "must be a plain address"},
+		{file: "gitlab:\n  token: a\n  token_file: secret", want: "line 3: gitlab.token_file is set twice"},
+		{file: "gitlab:\n  token_file: " + secret, want: "must name a readable file"},
+		{file: "gitlab:\n  token_file: empty", want: "names an empty file"},
+		{file: "gitlab: " + secret, want: "gitlab must hold lines of the form"},
+		{file: "gitlab:\n\ttoken: x", want: "spaces only"},
+		{file: "listen: :1\n---\nlisten: :2", want: "line 3: a second YAML document"},
+		{file: "poll_interval: 5", want: "a duration with its unit"},
+		{file: "channels:\n  ci: shop", want: "must be team/channel"},
+		{file: "channels:\n  eng/ci: a\n  Eng/CI: b", want: "line 3: channels: \"Eng/CI\" is set twice"},
+		{file: "people:\n  map:\n    dev: Some One", want: "must be a username"},
+		{file: "redact:\n  patterns: ['(']", want: "line 2: redact.patterns: error parsing regexp"},
+		{file: "public_url: https://bot.example.test", want: "listen (PITCREW_LISTEN) is needed"},
+		{file: "llm:\n  url: http://localhost:1", want: "llm.model (PITCREW_LLM_MODEL) is needed"},
+		{file: strings.Repeat("#", maxFileSize+1), want: "too large"},
+		{variable: "PITCREW_GITLAB_TOKN=" + secret, want: "the nearest valid one is PITCREW_GITLAB_TOKEN"},
+		{variable: "PITCREW_EXPLAIN_BUDGET=lots", want: "PITCREW_EXPLAIN_BUDGET: explain.budget must be a whole number"},
+		{variable: "PITCREW_ENROLLED=[a] b", want: "must be a YAML value"},
+	} {
+		_, err := load(t, c.file, c.variable)
+		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), secret) {
+			t.Errorf("%.60q %s: got %v, want %q and no secret", c.file, c.variable, err, c.want)
+		}
+	}
+}
+
+func TestSecretsAreFoundByType(t *testing.T) {
+	cfg := Default()
+	cfg.GitLab.Token, cfg.Mattermost.CommandTokens = "one", []Secret{"two"}
+	cfg.Database.URL, cfg.Mongo.URL = "postgres://bot:three@db/pitcrew", "mongodb://db/pitcrew"
+	if got := cfg.Secrets(); !slices.Equal(got, []string{"one", "two", "three"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAPathCoversWhatIsBelowIt(t *testing.T) {
+	for project, want := range map[string]bool{"shop/web": true, "Shop/Web/app": true, "shop/web-2": false, "shop": false, "": false} {
+		if got := (Paths{"shop/web"}).Cover(project); got != want {
+			t.Errorf("%q: got %v", project, got)
+		}
+	}
+}
+
+func TestAProjectCannotNameSecretsOrFiles(t *testing.T) {
+	var check func(reflect.Type)
+	check = func(kind reflect.Type) {
+		switch {
+		case kind == reflect.TypeFor[Secret]() || kind == reflect.TypeFor[File]():
+			t.Errorf("a project's settings hold a %s", kind)
+		case isScalar(kind):
+		case kind.Kind() == reflect.Struct:
+			for field := range kind.Fields() {
+				check(field.Type)
+			}
+		default:
+			check(kind.Elem())
+		}
+	}
+	check(reflect.TypeFor[Project]())
+}
+
+func TestAliasesCannotBlowAFileUp(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("enrolled: &all [" + strings.Repeat("~,", 50_000) + "]\nchannels:\n")
+	for i := range 50_000 {
+		fmt.Fprintf(&text, "  eng/%d: *all\n", i)
+	}
+	if _, err := load(t, text.String()); err == nil || !strings.Contains(err.Error(), "aliases counted") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzParseProject(f *testing.F) {
+	f.Add("explain:\n  auto_retry: yes\n  dockerfile: docker/Dockerfile\n")
+	f.Add("explain: &a {dockerfile: *a}\n---\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		got, err := ParseProject([]byte(text))
+		if err != nil && (!reflect.DeepEqual(got, DefaultProject()) || !strings.Contains(err.Error(), ProjectFile)) {
+			t.Errorf("beside %v: %+v", err, got)
+		}
+	})
+}
