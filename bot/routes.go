@@ -57,7 +57,7 @@ func (b *bot) onPress(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the body is not a button press", http.StatusBadRequest)
 		return
 	}
-	err := b.chat.Verify(r.Context(), press)
+	thread, err := b.chat.Verify(r.Context(), press)
 	if errors.Is(err, chat.ErrForged) {
 		http.Error(w, err.Error(), http.StatusForbidden)
 		return
@@ -66,11 +66,7 @@ func (b *bot) onPress(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return chat.Request{}, err
 		}
-		post, err := b.chat.Post(ctx, press.PostID)
-		if err != nil {
-			return chat.Request{}, err
-		}
-		return b.requestAt(ctx, press.UserID, post.Thread)
+		return b.requestAt(ctx, press.UserID, thread)
 	})
 	writeJSON(w, struct {
 		Text     string `json:"ephemeral_text"`

@@ -25,7 +25,7 @@ func (t *Triage) message(r record, kind string) chat.Message {
 	if r.Offer.Button.Label != "" {
 		message.Buttons = append(message.Buttons, r.Offer.Button)
 	}
-	worthRetrying := r.Finding.Kind == history.Flaky || r.Owner == signatures.Infrastructure && r.Finding.Kind == ""
+	worthRetrying := r.Finding.Kind == history.Flaky || r.Owner == signatures.Infrastructure && r.Finding.Kind != history.Incident
 	if worthRetrying && r.Job.ID != 0 && r.Later.URL == "" {
 		message.Buttons = append(message.Buttons, chat.Button{Label: "Retry", Command: "retry " + r.ID})
 	}

@@ -31,23 +31,22 @@ type Press struct {
 // ErrForged is a press of no button that the bot has put on that post.
 var ErrForged = errors.New("the button's signature does not fit its post")
 
-// Verify checks that a press is of one of our buttons, on the post that we put it
-// on. Mattermost signs nothing, but it hides a button's context from people.
-func (c *Client) Verify(ctx context.Context, press Press) error {
+// Verify checks that a press is of one of our buttons, on the post that we put it on,
+// and returns that post's thread. Mattermost signs nothing, but it hides a button's
+// context from people.
+func (c *Client) Verify(ctx context.Context, press Press) (Place, error) {
 	signed := press.Context
-	if !hmac.Equal([]byte(signed.Signature), []byte(c.sign(signed.Marker, signed.Command))) {
-		return ErrForged
+	if !hmac.Equal([]byte(signed.Signature), []byte(c.sign(signed.Marker, signed.Command))) || !model.IsValidId(press.PostID) {
+		return Place{}, ErrForged
 	}
-	id, err := c.db.RemoteID(ctx, signed.Marker)
+	post, err := result(c.api.GetPost(ctx, press.PostID, ""))
 	switch {
-	case err != nil:
-		return err
-	case id == "":
-		return errors.New("the post is not recorded yet")
-	case id != press.PostID:
-		return ErrForged
+	case err != nil && !Final(err):
+		return Place{}, err
+	case err != nil || !c.sentUnder(signed.Marker, post):
+		return Place{}, ErrForged
 	}
-	return nil
+	return c.post(post).Thread, nil
 }
 
 func (c *Client) sign(marker, command string) string {

@@ -49,7 +49,7 @@ func (c *Client) Send(ctx context.Context, key string, place Place, message Mess
 		Find: func(since time.Time) (string, error) {
 			posts, err := c.postsSince(ctx, place.ChannelID, since.Add(-clockSkew).UnixMilli())
 			for _, post := range posts {
-				if post.UserId == c.Me.ID && post.OriginalId == "" && post.GetProp(markerProp) == marker {
+				if c.sentUnder(marker, post) {
 					return post.Id, nil
 				}
 			}
@@ -101,6 +101,11 @@ func (c *Client) upload(ctx context.Context, place Place, file *File) []string {
 		return nil
 	}
 	return []string{uploaded.FileInfos[0].Id}
+}
+
+// sentUnder checks the author too, since anyone can copy a marker.
+func (c *Client) sentUnder(marker string, post *model.Post) bool {
+	return post.UserId == c.Me.ID && post.OriginalId == "" && post.GetProp(markerProp) == marker
 }
 
 // markerOf hides a key, which may name a private project, from the post's readers.
