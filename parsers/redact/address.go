@@ -96,7 +96,7 @@ func (sc *scanner) webhook(start, end int) {
 		if plays(part, rolePage) {
 			return
 		}
-		if len(part) < 20 || path(part) || !opaque(part) && !(all(part, alnum) && !has(part, upper) && has(part, letter) && has(part, digit)) {
+		if len(part) < 20 || path(part) || !opaque(part) {
 			continue
 		}
 		before := lineBefore(s, start, preview)

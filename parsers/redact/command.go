@@ -26,9 +26,8 @@ var programs = func() map[string]program {
 	return table
 }()
 
-// arguments reads a command's words from i to its end, across continued lines, and returns that end.
-func arguments(s string, i int) ([]value, int) {
-	var args []value
+// arguments appends a command's words from i to its end, across continued lines, and returns that end.
+func arguments(args []value, s string, i int) ([]value, int) {
 	gap := " \t"
 	if is(at(s, i), quote) { // a list of strings, as Python and Docker print a command
 		i, gap = i+1, ", \t\n"
@@ -63,7 +62,7 @@ func (sc *scanner) command(p program, start, end int) {
 		return
 	}
 	sc.kind = CommandPassword
-	args, stop := arguments(sc.text, end)
+	args, stop := arguments(make([]value, 0, 16), sc.text, end)
 	if p[0] == "piped" {
 		sc.commandEnd = end + (stop-end)/2 // what it prints may be a command too
 		sc.piped(args, start, stop)
@@ -74,7 +73,7 @@ func (sc *scanner) command(p program, start, end int) {
 		for _, place := range p {
 			sc.argument(place, args, n)
 		}
-		if inner := programs[arg.text]; inner != nil && !(slices.Contains(inner, "any") && n > 2) {
+		if inner := programs[arg.text]; inner != nil && (n <= 2 || !slices.Contains(inner, "any")) {
 			p = inner
 		} else if arg.text == "ssh" || arg.text == "scp" || arg.text == "rsync" {
 			p = nil // their -p is no password

@@ -83,7 +83,7 @@ func madeUp(s string) bool {
 	folded := strings.ToLower(s)
 	for _, sign := range vocabulary.fakes {
 		// Real tokens have prefixes such as secret_.
-		if strings.Contains(folded, sign) && !(plays(sign, roleName) && opaque(s)) {
+		if strings.Contains(folded, sign) && (!plays(sign, roleName) || !opaque(s)) {
 			return true
 		}
 	}

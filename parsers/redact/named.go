@@ -33,6 +33,8 @@ func (sc *scanner) named(start, end int) {
 	case tie == loose:
 		sc.neighbour(start, end, i, level)
 	case level == possible && tie == colon && digest(name, s[i:]):
+	case strings.HasPrefix(s[i:], "<<") && is(at(s, skipAny(head(s, i+4), i, "<-~")), upper):
+		sc.below(i, level) // a here-document
 	case is(at(s, i), lineBreak) && (tie != colon || startsLine(s, start)):
 		sc.below(i, level)
 	case tie == colon && startsLine(s, start):
@@ -70,62 +72,6 @@ func (sc *scanner) neighbour(start, end, i int, level strength) {
 	}
 }
 
-// separator reads what ties the name at s[start:end] to a value, and returns where that begins. It
-// returns end if no value can follow.
-func separator(s string, start, end int) (int, syntax) {
-	closed := skipAny(head(s, end+6), end, "\\\"']*`")
-	i := skip(head(s, closed+preview), closed, blank)
-	c, next := at(s, i), at(s, i+1)
-	after := func(n int) int { return skip(head(s, i+preview), i+n, blank) }
-	switch {
-	case c == ':' && oneOf(next, "-=") && at(s, start-1) == '{':
-		return i + 2, literal // ${NAME:-default}
-	case c == ':' && s[start:end] == "pass" && !is(next, boundary):
-		return i + 1, literal // OpenSSL
-	case strings.HasPrefix(s[i:], ":STRING="):
-		return i + len(":STRING="), literal // CMake
-	case c == ':' && (next == ':' || next == '?' || next == '+' && at(s, start-1) == '{'):
-		return end, loose
-	case c == '=' && next == '=', c == ':' && next == '=' && has(s[start:end], lower):
-		if !is(at(s, after(2)), quote) {
-			return end, loose // only source code compares or declares like this
-		}
-		if c == ':' {
-			return after(2), spaced
-		}
-		return after(2), loose
-	case c == '=' && next == '>', c == '-' && next == '>', next == '=' && oneOf(c, ":?+"):
-		return after(2), spaced
-	case c == '=' && i > closed:
-		return after(1), spaced
-	case c == '=' && is(next, blank|lineBreak):
-		return end, loose
-	case c == '=' && (s[start] == '-' || !has(s[start:end], lower) || oneOf(at(s, start-1), "?&")):
-		return i + 1, literal
-	case c == '=':
-		return i + 1, tight
-	case c == ':':
-		return after(1), colon
-	case c == '>' && i == end && oneOf(at(s, start-1), "<:"), c == '>' && closed > end && i == closed:
-		return i + 1, literal
-	case s[start] == '-' && c == ',' && closed > end && s[end] != '`':
-		return skip(head(s, i+preview), i+1, blank|lineBreak), literal // a list of arguments
-	case s[start] == '-' && is(c, lineBreak) && strings.HasSuffix(strings.TrimRight(tail(s[:start], 3), `"'`), "- "):
-		return skipAny(head(s, i+preview), i, "\r\n -"), literal // the same in YAML
-	case c == ',' && (closed > end || at(s, start-1) == '{'), c == '(' && is(next, quote), c == '|':
-		return after(1), loose
-	case i == closed && closed > end && at(s, closed-1) == ']':
-		return i, loose // ##vso[task.setvariable variable=token]value
-	case i == closed:
-		return end, loose
-	case s[start] == '-' && c == '\\' && next == '\n':
-		return after(2), literal
-	case s[start] == '-' && c != '-':
-		return i, literal
-	}
-	return i, loose
-}
-
 // assigned removes the value at i if it is a credential, past whatever wraps it.
 func (sc *scanner) assigned(i int, level strength, tie syntax) bool {
 	s := sc.text
@@ -151,30 +97,6 @@ func (sc *scanner) assigned(i int, level strength, tie syntax) bool {
 // break the document.
 func afterJSONKey(s string, i int) bool {
 	return strings.HasSuffix(strings.TrimRight(tail(s[:i], 2*preview), " \t"), `":`)
-}
-
-// unwrap passes what dumps and declarations put before a value, such as Some(, string(16) or str =.
-func unwrap(s string, i int) int {
-	near := head(s, i+32)
-	for j := i; j < len(near); {
-		end := skip(near, j, letter)
-		switch {
-		case is(near[j], quote):
-			return j
-		case end > j && plays(near[j:end], roleWrapper):
-			if j = end; hasSuffixFold(near[:end], "cdata") {
-				return min(end+1, len(s))
-			}
-		case oneOf(near[j], "([<!&@$") && j == i, j > i && oneOf(near[j], " ([<!)=:?0123456789"):
-			j++
-		default:
-			j = len(near)
-		}
-	}
-	if text := readValue(s, i, preview).text; oneOf(at(text, 0), "[{") && oneOf(text[len(text)-1], "]}") && !harmless(text) {
-		return i + 1 // a list, as Go prints headers, or ODBC's braces
-	}
-	return i
 }
 
 // following looks for a value in the words after a name: "password X", "password for dev is X".
@@ -204,6 +126,8 @@ func (sc *scanner) entry(start, i int, level strength) {
 		if level > possible {
 			sc.blockScalar(start)
 		}
+	case at(rest, 0) == '&' && has(rest, blank): // an anchor
+		sc.assigned(skip(sc.text, until(sc.text, i, blank), blank), level, entry)
 	case !sc.passphrase(i, level):
 		sc.assigned(i, level, entry)
 	}

@@ -56,7 +56,9 @@ func bareValue(s string, start int) value {
 		}
 		if oneOf(c, "([{<") && at(s, end+1) != '/' {
 			depth++
-		} else if oneOf(c, ")]}>") && depth > 0 {
+			continue
+		}
+		if oneOf(c, ")]}>") && depth > 0 {
 			depth--
 		} else if endsValue(s, end) {
 			break
@@ -86,18 +88,6 @@ func endsValue(s string, i int) bool {
 	}
 	return false
 }
-
-// A syntax is the way in which a value is tied to its name.
-type syntax int
-
-const (
-	loose   syntax = iota // mere neighbours: a sentence, a table, a call
-	spaced                // name = value, as in source code
-	colon                 // name: value in running text
-	entry                 // name: value as a whole line
-	tight                 // name=value
-	literal               // NAME=value, --name value, <name>value: never source code
-)
 
 // credential judges a value by its name's strength. Rest is the text after it.
 func (v value) credential(level strength, tie syntax, rest string) bool {

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 	"sync"
@@ -59,8 +60,23 @@ func vendorTokens(s string) []finding {
 			continue
 		}
 		word = strings.TrimRight(word, ".")
-		for _, f := range vendorMatches(word, lineBefore(s, start, 40)) {
-			found = append(found, finding{Span{start + f.Start, start + f.End}, f.kind, f.rule})
+		end, tried := start+len(word), map[*regexp.Regexp]bool{}
+		for i, rule := range rulesIn(s, start-len(lineBefore(s, start, 40)), end) {
+			pattern := rule.pattern()
+			if i == start && cutToken(word, rule.keyword, pattern) {
+				found = append(found, finding{Span: Span{start, skip(s, start+len(rule.keyword), nameByte)}, kind: guess})
+			}
+			if i <= start && !has(s[i:start], boundary) {
+				if n := punctuatedToken(s[i:], pattern); i+n > start && (i < start || i+n > end) {
+					found = append(found, finding{Span{i, i + n}, VendorToken, rule.id})
+				}
+			}
+			if !tried[pattern] {
+				tried[pattern] = true
+				for _, span := range tokenMatches(word, pattern) {
+					found = append(found, finding{Span{start + span.Start, start + span.End}, VendorToken, rule.id})
+				}
+			}
 		}
 	}
 	return found
@@ -75,36 +91,41 @@ func randomPart(word string) bool {
 	return has(word, upper) && random(word)
 }
 
-func vendorMatches(word, before string) []finding {
-	var found []finding
-	index, tried := vendorRules(), map[*regexp.Regexp]bool{}
-	near := []byte(before + word)
-	for i, c := range near {
-		if is(c, upper) {
-			near[i] += 'a' - 'A'
+// rulesIn yields the rules whose keywords occur in s[from:to], and where.
+func rulesIn(s string, from, to int) iter.Seq2[int, vendorRule] {
+	return func(yield func(int, vendorRule) bool) {
+		folded := []byte(s[from:to])
+		for i, c := range folded {
+			if is(c, upper) {
+				folded[i] += 'a' - 'A'
+			}
 		}
-	}
-	for i, text := 0, string(near); i+2 <= len(text); i++ {
-		for _, rule := range index[text[i:i+2]] {
-			if !strings.HasPrefix(text[i:], rule.keyword) {
-				continue
-			}
-			pattern := rule.pattern()
-			if pattern == nil {
-				continue
-			}
-			if i == len(before) && cutToken(word, rule.keyword, pattern) {
-				found = append(found, finding{Span: Span{0, skip(word, len(rule.keyword), nameByte)}, kind: guess})
-			}
-			if !tried[pattern] {
-				tried[pattern] = true
-				for _, span := range tokenMatches(word, pattern) {
-					found = append(found, finding{span, VendorToken, rule.id})
+		index, text := vendorRules(), string(folded)
+		for i := 0; i+2 <= len(text); i++ {
+			for _, rule := range index[text[i:i+2]] {
+				if strings.HasPrefix(text[i:], rule.keyword) && rule.pattern() != nil && !yield(from+i, rule) {
+					return
 				}
 			}
 		}
 	}
-	return found
+}
+
+// punctuatedToken returns the length of the token that begins s, for the few with a : or = inside.
+func punctuatedToken(s string, pattern *regexp.Regexp) int {
+	s = head(s, 2*preview)
+	if s = s[:until(s, 0, boundary)]; !has(s, divider) {
+		return 0
+	}
+	// A rule's first group, if it has one, is the token without its surroundings.
+	m := pattern.FindStringSubmatchIndex(s)
+	if len(m) > 2 {
+		m = m[2:]
+	}
+	if m == nil || m[0] != 0 || strings.Contains(s, "://") {
+		return 0
+	}
+	return m[1]
 }
 
 func tokenMatches(word string, pattern *regexp.Regexp) []Span {
