@@ -15,6 +15,10 @@ func (r *ranking) findBlocks() {
 	for i := range r.lines {
 		l := &r.lines[i]
 		switch open := r.continues(i) && i-head < maxBlock && l.kind != trace.Failed && l.kind != trace.Ending; {
+		case open && !l.afterBlank && isField(l.body) && isField(r.lines[i-1].body): // a record, such as an advisory
+			if l.signs.any(warning) && isField(r.lines[head].body) {
+				r.lines[head].signs, r.lines[head].score = l.signs, l.score
+			}
 		case open && r.belongs(i, head):
 			loose = 0
 		case open && r.lines[head].signs.any(verdict) && loose < maxLoose && !l.signs.any(routine|verdict|tally|symptom|warning),

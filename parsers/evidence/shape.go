@@ -135,6 +135,12 @@ func isCode(body []byte) bool {
 	return hasSuffix(body, ");") || hasSuffix(body, ") {") || hasSuffix(body, `")`) && !contains(body, ": ") || hasPrefix(body, "//")
 }
 
+// isField recognises "Title:     …", a name and a value in aligned columns.
+func isField(body []byte) bool {
+	end := skipWord(body, 0)
+	return end > 1 && hasPrefix(body[end:], ":  ")
+}
+
 // isCommandLine recognises the echo of a command by its flags.
 func isCommandLine(body []byte) bool {
 	return len(body) > 80 && bytes.Count(body, []byte(" -"))-bytes.Count(body, []byte(" - ")) >= 6

@@ -117,7 +117,7 @@ func (r *ranking) fade(i int, value, inBlock, inText float64) float64 {
 	}
 	l, reach := &r.lines[i], inText
 	switch {
-	case l.head != i, l.weight >= placeScore, l.signs.any(frame | snippet):
+	case l.head != i && (!l.signs.any(common) || i-l.head < keptFrames), l.weight >= placeScore, l.signs.any(frame | snippet):
 		reach = inBlock
 	case l.signs.any(passed | chatter):
 		reach = overRoutine
@@ -160,7 +160,7 @@ func (r *ranking) foldNoise() {
 		longTrace, frameShare = 20, 0.35
 		// A line may have a few like it, as the cases of one test do, before it counts as noise.
 		freeCopies = 6
-		// A short line inside a block stays: without it the block would read wrongly.
+		// A short line stays, and so does one inside the best blocks: without it a block would read wrongly.
 		shortLine = 40
 	)
 	top := 0 // of the stack trace
@@ -181,7 +181,8 @@ func (r *ranking) foldNoise() {
 		}
 		key := l.template + uint64(l.place.line)
 		inRun := r.follows(i) && r.lines[i-1].template == l.template
-		if l.kind != trace.Output || len(l.text) < shortLine && !inRun {
+		if l.kind != trace.Output || !inRun && (len(l.text) < shortLine || l.head != i && l.value >= topValue) {
+			texts[string(l.text)] = true
 			continue
 		}
 		if copies[key]++; texts[string(l.text)] {
