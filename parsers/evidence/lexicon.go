@@ -74,6 +74,7 @@ type cue struct {
 // lexicon is cues.txt, indexed.
 type lexicon struct {
 	openers [256][]*cue // cues tied to the start of a line, by first byte
+	routine [256][]*cue // those of them that say that all is well
 	levels  []*cue
 	closers []*cue // cues tied to its end only
 	all     finder
@@ -114,6 +115,9 @@ func (lex *lexicon) add(entry string, sign signs, id uint32) {
 		}
 	case first:
 		lex.openers[text[0]] = append(lex.openers[text[0]], &c)
+		if sign.any(passed|chatter) && !last {
+			lex.routine[text[0]] = append(lex.routine[text[0]], &c)
+		}
 	case len(text) < gramSize:
 		lex.closers = append(lex.closers, &c)
 	default:
@@ -143,11 +147,10 @@ func (lex *lexicon) level(text []byte) (signs, int) {
 	return 0, 0
 }
 
-// routineOpener returns the cue, if any, that starts text and makes it progress or a test that passed.
-func (lex *lexicon) routineOpener(text []byte) *cue {
-	body := text[skipBlanks(text, 0):]
-	for _, c := range lex.openers[byteAt(body, 0)] {
-		if c.sign.any(passed|chatter) && c.opens(body) {
+// routineOpener returns the cue, if any, that starts body and makes it progress or a test that passed.
+func (lex *lexicon) routineOpener(body []byte) *cue {
+	for _, c := range lex.routine[byteAt(body, 0)] {
+		if hasPrefix(body, c.text) {
 			return c
 		}
 	}
@@ -156,9 +159,6 @@ func (lex *lexicon) routineOpener(text []byte) *cue {
 
 // opens reports whether body starts with the cue. In a cue, # stands for a number, or else for itself.
 func (c *cue) opens(body []byte) bool {
-	if hasPrefix(body, c.text) {
-		return !c.last || len(body) == len(c.text)
-	}
 	at := 0
 	for i := range len(c.text) {
 		switch {

@@ -60,3 +60,12 @@ func gitLabLog(script, detail string) string {
 		section("upload_artifacts_on_failure", "WARNING: junit.xml: no matching files\nERROR: No files to upload\n") +
 		ending(detail)
 }
+
+// numbered fills in format with 1 to n.
+func numbered(format string, n int) []string {
+	var all []string
+	for i := range n {
+		all = append(all, fmt.Sprintf(format, i+1))
+	}
+	return all
+}

@@ -59,6 +59,7 @@ func rank(lines []line, green *templates, succeeded bool) *ranking {
 	}
 	r.discountExpected()
 	r.discountRecovered()
+	r.discountFrequent()
 	r.discountEarlier()
 	r.addPosition()
 	r.discountRepeats()
@@ -133,6 +134,10 @@ func (r *ranking) setStandings() {
 			l.signs |= severity
 			if !l.signs.any(generic) {
 				l.score = max(l.score, labelScore)
+			}
+		case trace.Ending:
+			if l.signs.any(generic) {
+				l.score = warningScore
 			}
 		case trace.Failed:
 			if quotesCommand := bytes.IndexByte(l.body, '"') >= 0; quotesCommand || !l.signs.any(cause) {

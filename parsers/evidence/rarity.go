@@ -2,11 +2,14 @@ package evidence
 
 import "pitcrew/parsers/trace"
 
+// many lines of one kind are routine.
+const many = 24
+
 // findMonotony tells routine output in any language by how often it recurs: a
 // line that says nothing alarming and starts like dozens of others is progress,
 // and a line that interrupts such a run deserves a look.
 func (r *ranking) findMonotony() {
-	const many, few, reach = 24, 2, 4
+	const few, reach = 2, 4
 	kinds, counts := make([]uint32, len(r.lines)), map[uint32]int{}
 	for i := range r.lines {
 		kinds[i] = r.lines[i].kindOfText()
@@ -55,4 +58,38 @@ func (l *line) kindOfText() uint32 {
 		text = text[skipBlanks(text, end):]
 	}
 	return hash
+}
+
+// discountFrequent lowers an error that a program logs over and over, and survives.
+func (r *ranking) discountFrequent() {
+	const share = 0.7
+	logged := func(l *line) bool {
+		return l.weight > 0 && !l.isDiagnostic() && !l.signs.any(errorLevel) && !r.lines[l.head].signs.any(verdict)
+	}
+	counts := map[uint64]int{}
+	for i := range r.lines {
+		if l := &r.lines[i]; logged(l) {
+			counts[l.subject()]++
+		}
+	}
+	for i := range r.lines {
+		if l := &r.lines[i]; logged(l) && counts[l.subject()] >= many {
+			l.weight, l.family = l.weight*share, ^l.family
+		}
+	}
+}
+
+// subject hashes the first two words of a line, leaving out numbers.
+func (r *reading) subject() uint64 {
+	end := 0
+	for words := 0; words < 2 && end < len(r.body); {
+		start := skipBlanks(r.body, end)
+		for end = start; end < len(r.body) && !isBlank(r.body[end]); {
+			end++
+		}
+		if end > start && !isDigit(r.body[start]) {
+			words++
+		}
+	}
+	return template(r.body[:end])
 }

@@ -189,7 +189,6 @@ func template(text []byte) uint64 {
 // opening hashes the first word of a line, with all numbers alike.
 func opening(text []byte) uint32 {
 	var hash uint32
-	text = text[skipBlanks(text, 0):]
 	for _, c := range text[:min(len(text), 8)] {
 		if c <= ' ' || isDigit(c) {
 			break

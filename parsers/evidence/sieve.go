@@ -2,7 +2,7 @@ package evidence
 
 import (
 	"cmp"
-	"math"
+	"math/bits"
 	"slices"
 
 	"pitcrew/parsers/redact"
@@ -43,12 +43,6 @@ type page struct {
 	worth float64 // counting its neighbours
 }
 
-// openingSeen is what is known about lines that start alike.
-type openingSeen struct {
-	count   int
-	routine *cue // made the last of them routine
-}
-
 // sieve takes a log of any size and keeps the pages that are worth ranking.
 type sieve struct {
 	secrets *redact.Log
@@ -64,8 +58,9 @@ type sieve struct {
 	now     mark
 	long    longLine
 
-	openings [1 << 12]openingSeen
+	openings [1 << 12]uint8
 	families [1 << 12]uint32
+	subjects [1 << 14]uint32
 	repeats  [1 << 16]uint8
 }
 
@@ -156,24 +151,25 @@ func (s *sieve) turnPage() {
 	s.current = dropped
 }
 
-// score judges only the lines that are red, start with a rare word, or are not routine and hold an alarming cue or a column.
+// score judges only the lines that start with a rare word, are red, or hold an alarming cue or a compiler's place.
 func (s *sieve) score(p *page) {
-	lex, start := cues(), 0
-	for i := range p.marks {
-		m := &p.marks[i]
-		text := p.text[start:m.end]
-		start = m.end
-		switch seen := &s.openings[opening(text)%uint32(len(s.openings))]; {
-		case seen.count < rareOpening:
-			seen.count++
-			seen.routine = lex.routineOpener(text)
+	lex, end := cues(), len(p.text)
+	for i := range slices.Backward(p.marks) {
+		start := p.start(i)
+		text := p.text[start:end]
+		indent := skipBlanks(text, 0)
+		switch seen := &s.openings[opening(text[indent:])%uint32(len(s.openings))]; {
+		case *seen < rareOpening:
+			*seen++
 			s.scoreLine(p, i, warningScore)
-		case m.red:
+		case p.marks[i].red:
 			s.scoreLine(p, i, 0)
-		case seen.routine != nil && seen.routine.opens(text[skipBlanks(text, 0):]) && !hasSuffix(text, "FAILED\n") && !hasSuffix(text, " failed\n"):
-		case lex.alarms.any(text) || startsWithColumn(text):
+		case lex.routineOpener(text[indent:]) != nil && !hasSuffix(text, "FAILED\n") && !hasSuffix(text, " failed\n"):
+		case indent > 0 && hasPrefix(p.text[end:], "--- PASS"): // logged by a Go test that passed
+		case lex.alarms.any(text) || startsWithColumn(text) && !contains(text, " [-W"):
 			s.scoreLine(p, i, 0)
 		}
+		end = start
 	}
 }
 
@@ -188,9 +184,10 @@ func (s *sieve) scoreLine(p *page, i int, least float64) {
 	if score == 0 {
 		return
 	}
-	alike := &s.families[r.family%uint32(len(s.families))]
-	*alike++
-	if score /= 1 + math.Log2(float64(*alike))/8; score <= p.score {
+	family, subject := &s.families[r.family%uint32(len(s.families))], &s.subjects[r.subject()%uint64(len(s.subjects))]
+	*family++
+	*subject++
+	if score /= 1 + float64(bits.Len32(*family)+bits.Len32(*subject)-2)/16; score <= p.score {
 		return
 	}
 	hash := template(text[:len(text)-1])
@@ -204,12 +201,13 @@ func (s *sieve) scoreLine(p *page, i int, least float64) {
 }
 
 // line returns the text of a line with its newline.
-func (p *page) line(i int) []byte {
-	start := 0
-	if i > 0 {
-		start = p.marks[i-1].end
+func (p *page) line(i int) []byte { return p.text[p.start(i):p.marks[i].end] }
+
+func (p *page) start(i int) int {
+	if i == 0 {
+		return 0
 	}
-	return p.text[start:p.marks[i].end]
+	return p.marks[i-1].end
 }
 
 // finish returns the lines that were kept, in log order.

@@ -145,7 +145,7 @@ func (r *ranking) valueStructure(budget int) {
 			head = 0
 		case l.section != r.section && l.section.CanFail() && l.score < shoutScore:
 			l.value = 0
-		case r.continues(i) && head > 0.01:
+		case r.follows(i) && head > 0.01:
 			l.value = max(l.value, head)
 			head *= math.Exp2(-l.width() / (0.04 * float64(budget)))
 		default:

@@ -32,6 +32,7 @@ type source struct {
 	unread  []byte // the end of buffer
 	eof     bool
 	stamped bool   // the log starts with timestamps, so they are the CI system's and not a tool's
+	crlf    bool   // an editor has put a carriage return before every newline
 	whole   []byte // a line being rejoined
 }
 
@@ -56,6 +57,7 @@ func open(log io.Reader) (*source, error) {
 	// The first line may be a title, or the remains of one that tail cut.
 	_, second, _ := bytes.Cut(s.unread, []byte("\n"))
 	s.stamped = timeLength(s.unread) > 0 || timeLength(bytes.TrimLeft(second, "\r\n")) > 0
+	s.crlf = bytes.Count(s.unread, []byte("\r\n")) == bytes.Count(s.unread, []byte("\n"))
 	return s, nil
 }
 
@@ -103,7 +105,7 @@ func (s *source) copyTo(out *screen) error {
 		if len(s.unread) == 0 && !pending {
 			return nil
 		}
-		text, rest, complete := cutLine(s.unread)
+		text, rest, complete := s.cutLine(s.unread)
 		s.unread = rest
 		if s.stamped && !midLine {
 			head := parseHeader(text)
@@ -131,8 +133,11 @@ func (s *source) copyTo(out *screen) error {
 }
 
 // cutLine returns the first line of b, or its first part if it is very long.
-func cutLine(b []byte) (line, rest []byte, complete bool) {
+func (s *source) cutLine(b []byte) (line, rest []byte, complete bool) {
 	if end := bytes.IndexByte(b[:min(len(b), partSize)], '\n'); end >= 0 {
+		if s.crlf && end > 0 && b[end-1] == '\r' {
+			return b[:end-1], b[end+1:], true
+		}
 		return b[:end], b[end+1:], true
 	}
 	if len(b) < partSize {
@@ -164,7 +169,7 @@ func (s *source) startsAnew(stream uint32) bool {
 func (s *source) rejoin(stream uint32) bool {
 	rest := s.unread
 	for i := 0; i < maxInterleaved && stream != 0 && len(rest) > 0; i++ {
-		line, after, complete := cutLine(rest)
+		line, after, complete := s.cutLine(rest)
 		head := parseHeader(line)
 		switch {
 		case head.stream != stream:
