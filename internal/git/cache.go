@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -47,7 +48,11 @@ func (c Cache) Open(ctx context.Context, key string) (*Repo, error) {
 	}
 	return &Repo{dir: name + ".git", release: func() error {
 		size := strconv.AppendInt(nil, sizeOf(name+".git"), 10)
-		return errors.Join(os.WriteFile(name+".lock", size, 0o600), lock.Close(), c.evict(dir))
+		before, _ := os.ReadFile(name + ".lock")
+		if err := errors.Join(os.WriteFile(name+".lock", size, 0o600), lock.Close()); err != nil || bytes.Equal(size, before) {
+			return err
+		}
+		return c.evict(dir)
 	}}, nil
 }
 

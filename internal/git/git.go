@@ -37,6 +37,7 @@ const (
 type Repo struct {
 	dir     string
 	release func() error
+	partial bool // borrows from a partial clone, which lacks some objects
 }
 
 // Close gives the repository up: a cached one may then be evicted, and a temporary one is removed.
@@ -44,15 +45,16 @@ func (r *Repo) Close() error { return r.release() }
 
 // command is one run of git.
 type command struct {
-	dir    string
-	args   []string
-	config []string // "key=value", passed in the environment, where other users cannot read it
-	env    []string
-	input  string
+	dir     string
+	args    []string
+	config  []string // "key=value", passed in the environment, where other users cannot read it
+	env     []string
+	input   string
+	partial bool
 }
 
 func (r *Repo) git(args ...string) command {
-	return command{dir: r.dir, args: args, env: []string{
+	return command{dir: r.dir, args: args, partial: r.partial, env: []string{
 		"GIT_DIR=" + r.dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ATTR_NOSYSTEM=1",
 	}}
 }
@@ -126,7 +128,10 @@ func (c command) explain(ctx context.Context, err error, complaint string) error
 		return fmt.Errorf("install git 2.32 or later: %w", err)
 	}
 	if exit, ended := errors.AsType[*exec.ExitError](err); ended {
-		return &failure{c.args[0], exit.ExitCode(), strings.TrimSpace(complaint)}
+		if complaint = strings.TrimSpace(complaint); c.partial && strings.Contains(complaint, "unable to read") {
+			complaint += "; this is a partial clone: get the rest with `git fetch --refetch --no-filter`"
+		}
+		return &failure{c.args[0], exit.ExitCode(), complaint}
 	}
 	return err
 }

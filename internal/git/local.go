@@ -43,7 +43,7 @@ func OpenLocal(ctx context.Context, folder string) (*Local, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.Repo, l.Root, l.gitDir = &Repo{dir, func() error { return os.RemoveAll(dir) }}, facts[0], facts[1]
+	l.Repo, l.Root, l.gitDir = &Repo{dir: dir, release: func() error { return os.RemoveAll(dir) }}, facts[0], facts[1]
 	if err := l.borrow(ctx, facts[2], facts[3]); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -67,6 +67,8 @@ func (l *Local) borrow(ctx context.Context, common, objectFormat string) error {
 	if err := create(ctx, l.dir, objectFormat); err != nil {
 		return err
 	}
+	promised, _ := fs.Glob(os.DirFS(common), "objects/pack/*.promisor")
+	l.partial = len(promised) > 0
 	return errors.Join(
 		os.WriteFile(filepath.Join(l.dir, "objects/info/alternates"), []byte(filepath.Join(common, "objects")+"\n"), 0o600),
 		copyIfPresent(filepath.Join(common, "shallow"), filepath.Join(l.dir, "shallow")),
@@ -138,31 +140,24 @@ func (r *Repo) EmptyTree(ctx context.Context) (string, error) { return r.git("mk
 func (l *Local) WorkTree(ctx context.Context) (tree string, err error) {
 	err = l.withIndex(ctx, func(git func(...string) command, index string) error {
 		// Not `git add`, which runs git in each submodule under that one's configuration.
-		changed, err := git("diff-files", "-z", "--name-only", "--ignore-submodules=dirty").in(l.Root, index).list(ctx)
-		if err != nil {
-			return err
+		// What is deleted goes first, since it may lie behind a link now; then what else differs.
+		for _, step := range []struct{ filter, action string }{{"D", "--force-remove"}, {"d", "--remove"}} {
+			names, err := git("diff-files", "-z", "--name-only", "--ignore-submodules=dirty", "--diff-filter="+step.filter).in(l.Root, index).list(ctx)
+			if err == nil {
+				_, err = git("update-index", step.action, "-z", "--stdin").in(l.Root, index).reading(zeroEnded(names)).run(ctx)
+			}
+			if err != nil {
+				return err
+			}
 		}
 		added, _, err := untracked(ctx, git, l.Root, index)
 		if err != nil {
 			return err
 		}
-		deleted, err := git("diff-files", "-z", "--name-only", "--ignore-submodules=dirty", "--diff-filter=D").in(l.Root, index).list(ctx)
-		if err != nil {
+		if _, err := git("update-index", "--add", "--replace", "-z", "--stdin").in(l.Root, index).reading(zeroEnded(added)).run(ctx); err != nil {
 			return err
 		}
-		if _, err := git("update-index", "--force-remove", "-z", "--stdin").in(l.Root, index).reading(zeroEnded(deleted)).run(ctx); err != nil {
-			return err
-		}
-		slices.Sort(deleted)
-		changed = slices.DeleteFunc(changed, func(name string) bool {
-			_, found := slices.BinarySearch(deleted, name)
-			return found
-		})
-		update := git("update-index", "--add", "--remove", "--replace", "-z", "--stdin").reading(zeroEnded(append(changed, added...)))
-		if _, err := update.in(l.Root, index).run(ctx); err != nil {
-			return err
-		}
-		tree, err = git("write-tree").in(l.Root, index).line(ctx)
+		tree, err = git("write-tree", "--missing-ok").in(l.Root, index).line(ctx)
 		return err
 	})
 	return tree, err

@@ -1,6 +1,7 @@
 package git_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -72,6 +73,14 @@ func TestWorkTreeOfUnusualCheckouts(t *testing.T) {
 			other := source{s.t, s.t.TempDir()}
 			other.git("clone", "--quiet", "--depth=1", "file://"+s.dir, ".")
 			return other
+		},
+		"a submodule with changes of its own": func(s source) source {
+			module := source{s.t, s.dir + "/module"}
+			s.git("init", "--quiet", "module")
+			module.commit(files{"file": "1\n"})
+			s.commit(nil)
+			write(s.t, module.dir, files{"file": "2\n"})
+			return s
 		},
 		"programs in the configuration": func(s source) source {
 			s.git("config", "filter.upper.clean", "echo filtered")
@@ -145,4 +154,35 @@ func TestOfTheUsersSettingsOnlyIgnoredFilesCount(t *testing.T) {
 	tree := must(local.WorkTree(t.Context()))
 	equal(t, "changes", len(must(local.Changes(t.Context(), base, tree))), 1)
 	equal(t, "a.txt", read(checkedOut(t, local.Repo, tree))["a.txt"], "plain\n")
+}
+
+func TestWorkTreeInTheMiddleOfAMerge(t *testing.T) {
+	t.Parallel()
+	s := newSource(t)
+	s.commit(files{"both": "base\n", "dropped": "base\n"})
+	blob := s.git("rev-parse", "HEAD:both")
+	s.git("rm", "--quiet", "both", "dropped")
+	s.feed(fmt.Sprintf("100644 %s 2\tboth\n100644 %[1]s 3\tboth\n100644 %[1]s 3\tdropped\n", blob), "update-index", "--index-info")
+	want := files{"both": "resolved\n", "announced": "new\n"}
+	write(t, s.dir, want)
+	s.git("add", "--intent-to-add", "announced")
+
+	local := s.open()
+	equal(t, "tree", read(checkedOut(t, local.Repo, must(local.WorkTree(t.Context())))), want)
+}
+
+func TestAPartialCloneNamesTheRemedy(t *testing.T) {
+	t.Parallel()
+	origin, clone, ctx := newSource(t), source{t, t.TempDir()}, t.Context()
+	base, head := origin.commit(files{"a": "1\n"}), origin.commit(files{"a": "2\n"})
+	origin.git("config", "uploadpack.allowFilter", "true")
+	clone.git("clone", "--quiet", "--filter=blob:none", "file://"+origin.dir, ".")
+
+	_, err := clone.open().Diff(ctx, base, head)
+	_, remedy, found := strings.Cut(fmt.Sprint(err), "`git ")
+	if !found {
+		t.Fatalf("no remedy in: %v", err)
+	}
+	clone.git(strings.Fields(strings.TrimSuffix(remedy, "`"))...)
+	must(clone.open().Diff(ctx, base, head))
 }

@@ -21,14 +21,16 @@ var (
 	ErrRefused = errors.New("refused")
 	// ErrMoved means that a branch is not where a push expected it.
 	ErrMoved = errors.New("the branch has moved")
+
+	errUntrusted = errors.New("name the authority's certificate in ca_file")
 )
 
 // Remote is a repository served over HTTP. Redirects are not followed, so after
 // a project is renamed it takes the new address. The proxy variables apply.
 type Remote struct {
 	URL    string
-	Token  string
-	CAFile string // authorities to trust; may be empty
+	Token  string `json:"-"`
+	CAFile string // authorities to trust besides the system's; may be empty
 }
 
 // String keeps the token out of logs.
@@ -36,6 +38,15 @@ func (r Remote) String() string { return r.URL }
 
 // talk runs a command that names the remote.
 func (r Remote) talk(ctx context.Context, c command) (string, error) {
+	out, err := r.talkTrusting(ctx, c, cmp.Or(r.CAFile, os.Getenv("SSL_CERT_FILE")))
+	// Git trusts a file in place of the system's authorities, and the file may be there for another service.
+	if errors.Is(err, errUntrusted) && r.CAFile != "" {
+		return r.talkTrusting(ctx, c, os.Getenv("SSL_CERT_FILE"))
+	}
+	return out, err
+}
+
+func (r Remote) talkTrusting(ctx context.Context, c command, caFile string) (string, error) {
 	address, err := url.Parse(r.URL)
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil {
 		return "", errors.New("a repository's address must start with http:// or https:// and hold no user name or password")
@@ -46,11 +57,11 @@ func (r Remote) talk(ctx context.Context, c command) (string, error) {
 	if r.Token != "" {
 		c.config = append(c.config, "http.extraHeader=Authorization: Basic "+login)
 	}
-	if file := cmp.Or(r.CAFile, os.Getenv("SSL_CERT_FILE")); file != "" {
-		if file, err = filepath.Abs(file); err != nil {
+	if caFile != "" {
+		if caFile, err = filepath.Abs(caFile); err != nil {
 			return "", err
 		}
-		c.config = append(c.config, "http.sslCAInfo="+file)
+		c.config = append(c.config, "http.sslCAInfo="+caFile)
 	}
 	// Git must take the route that the API's client takes.
 	if proxy, err := http.ProxyFromEnvironment(&http.Request{URL: address}); err != nil {
@@ -81,7 +92,7 @@ func (r Remote) diagnose(f *failure) error {
 	case said("not our ref"), said("couldn't find remote ref"), said("unadvertised object"), said("' not found"):
 		return fmt.Errorf("%w: %w", ErrNotFound, f)
 	case said("certificate"):
-		return fmt.Errorf("%w; name the authority's certificate in ca_file", f)
+		return fmt.Errorf("%w; %w", f, errUntrusted)
 	}
 	return f
 }

@@ -2,7 +2,11 @@ package git_test
 
 import (
 	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
 	"encoding/base64"
+	"encoding/pem"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -115,6 +119,16 @@ func TestAPrivateAuthority(t *testing.T) {
 	f.remote.CAFile = filepath.Join(t.TempDir(), "ca.pem")
 	check(os.WriteFile(f.remote.CAFile, f.server.CertificatePEM(), 0o600))
 	must(repo.Fetch(t.Context(), f.remote, f.head))
+}
+
+func TestAFileOfAuthoritiesAddsToTheSystems(t *testing.T) {
+	f, dir := newForge(t, gitlabsim.Options{TLS: true}), t.TempDir()
+	public, private, _ := ed25519.GenerateKey(nil)
+	unrelated := must(x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, public, private))
+	write(t, dir, files{"system": string(f.server.CertificatePEM()), "own": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: unrelated}))})
+	t.Setenv("SSL_CERT_FILE", dir+"/system")
+	f.remote.CAFile = dir + "/own"
+	must(f.open(t).Fetch(t.Context(), f.remote, f.head))
 }
 
 func TestTheTokenStaysHome(t *testing.T) {

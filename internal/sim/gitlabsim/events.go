@@ -173,9 +173,9 @@ func (n *note) url() string { return fmt.Sprint(n.mr.URL(), "#note_", n.id) }
 func (n *note) event() object {
 	return object{
 		"id": n.id, "note": n.body, "description": n.body, "type": n.kind(), "system": n.system, "author_id": n.author.ID,
-		"noteable_type": "MergeRequest", "noteable_id": n.mr.ID, "project_id": n.mr.Project.ID, "discussion_id": n.thread.id,
+		"project_id": n.mr.Project.ID, "discussion_id": n.thread.id,
 		"created_at": oldStamp(n.created), "updated_at": oldStamp(n.updated), "position": n.thread.position.json(), "url": n.url(),
-	}
+	}.with(n.subject())
 }
 
 func (n *note) announce(by *User, action string) {

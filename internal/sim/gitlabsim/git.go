@@ -17,7 +17,7 @@ import (
 // Files are a commit's changes, by path. A file that starts with "#!" is executable.
 type Files map[string]string
 
-// Deleted, as a file's content, removes the file.
+// Deleted is the content that removes a file.
 const Deleted = "\x00deleted"
 
 // repository is a bare git repository, made with its first commit. The maps

@@ -1,14 +1,12 @@
 package gitlabsim
 
 import (
-	"cmp"
 	"compress/gzip"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -66,10 +64,6 @@ func (s *Server) admitGit(r *http.Request, name, service string) (*Project, *Use
 	defer s.lock()()
 	login, token, given := r.BasicAuth()
 	p, u := s.projectAt(name), s.tokens[token]
-	scopes := []string{"api", "write_repository"}
-	if service == fetching {
-		scopes = append(scopes, "read_repository")
-	}
 	refuse := func(status int, why string) (*Project, *User, *reply) {
 		a := plain(status, why+"\n")
 		if status == http.StatusUnauthorized {
@@ -79,7 +73,7 @@ func (s *Server) admitGit(r *http.Request, name, service string) (*Project, *Use
 	}
 	switch {
 	case !given && service == fetching && p != nil && p.settings.Visibility == Public:
-	case u == nil || login == "" || u.tokenExpired() || !u.hasScope(append(scopes, "read_repository")...):
+	case u == nil || login == "" || u.tokenExpired() || !u.hasScope("api", "write_repository", "read_repository"):
 		return refuse(http.StatusUnauthorized, "HTTP Basic: Access denied.")
 	case u.state != Active:
 		return refuse(http.StatusForbidden, "Your account has been "+u.state+".")
@@ -88,7 +82,7 @@ func (s *Server) admitGit(r *http.Request, name, service string) (*Project, *Use
 	case !readCode(p, u) && service == fetching:
 		return refuse(http.StatusForbidden, "You are not allowed to download code from this project.")
 	case service == fetching:
-	case !u.hasScope(scopes...):
+	case !u.hasScope("api", "write_repository"):
 		return refuse(http.StatusForbidden, "You are not allowed to upload code.")
 	case p.settings.Archived:
 		return refuse(http.StatusForbidden, "You can't push code to an archived project.")
@@ -102,98 +96,3 @@ func (s *Server) admitGit(r *http.Request, name, service string) (*Project, *Use
 const flush = "0000"
 
 func packet(text string) string { return fmt.Sprintf("%04x%s", len(text)+4, text) }
-
-// refUpdate is one command of a push.
-type refUpdate struct {
-	from, to, ref string
-	tip           *commit // nil for a deletion
-}
-
-// readPush splits a push into its commands, what the client can do, and its pack.
-func readPush(input string) (updates []*refUpdate, capabilities, pack string) {
-	for len(input) >= 4 {
-		size, _ := strconv.ParseUint(input[:4], 16, 16)
-		if size < 4 || int(size) > len(input) {
-			return updates, capabilities, input[4:]
-		}
-		command, offered, _ := strings.Cut(input[4:size], "\x00")
-		if f := strings.Fields(command); len(f) == 3 {
-			updates = append(updates, &refUpdate{from: f[0], to: f[1], ref: f[2]})
-		}
-		input, capabilities = input[size:], capabilities+offered
-	}
-	return updates, capabilities, ""
-}
-
-// receive carries out a push. Like GitLab's own hook, one refusal declines all of it.
-func (p *Project) receive(by *User, input string) string {
-	defer p.s.lock()()
-	updates, capabilities, pack := readPush(input)
-	if len(updates) == 0 { // git's probe before a large push
-		return ""
-	}
-	var objection string
-	if pack != "" {
-		if _, err := runGit(p.repo.dir, pack, "unpack-objects", "-q", "--strict"); err != nil {
-			objection = err.Error()
-		}
-	}
-	for _, u := range updates {
-		if u.to != noSHA {
-			u.tip = p.repo.learn(u.to, by)
-		}
-		objection = cmp.Or(objection, p.objection(by, u))
-	}
-	report := packet("unpack ok\n")
-	for _, u := range updates {
-		branch, isBranch := strings.CutPrefix(u.ref, "refs/heads/")
-		switch {
-		case objection != "":
-			report += packet("ng " + u.ref + " pre-receive hook declined\n")
-			continue
-		case isBranch && shaOf(p.repo.branches[branch]) != u.from:
-			report += packet("ng " + u.ref + " failed to update ref\n")
-			continue
-		case isBranch:
-			p.moveBranch(branch, by, u.tip)
-		default:
-			p.addTag(strings.TrimPrefix(u.ref, "refs/tags/"), by, u.tip.sha)
-		}
-		report += packet("ok " + u.ref + "\n")
-	}
-	if !strings.Contains(capabilities, "side-band") {
-		return report + flush
-	}
-	if objection != "" {
-		objection = packet("\x02GitLab: " + objection + "\n")
-	}
-	return objection + packet("\x01"+report+flush) + flush
-}
-
-// objection says why a user may not make an update, if so.
-func (p *Project) objection(by *User, u *refUpdate) string {
-	branch, isBranch := strings.CutPrefix(u.ref, "refs/heads/")
-	_, protected := p.protection(branch)
-	before := p.repo.branches[branch]
-	switch {
-	case u.tip == nil && u.to != noSHA:
-		return "The push does not end in a commit."
-	case strings.HasPrefix(u.ref, "refs/tags/") && develop(p, by):
-		if u.from != noSHA {
-			return "the simulator does not implement changing a tag"
-		}
-	case !isBranch:
-		return "You are not allowed to update " + u.ref + "."
-	case u.tip == nil && branch == p.settings.DefaultBranch:
-		return "The default branch of a project cannot be deleted."
-	case protected && u.tip == nil:
-		return "You can only delete protected branches using the web interface."
-	case protected && before != nil && p.repo.mergeBase(before, u.tip) != before:
-		return "You are not allowed to force push code to a protected branch on this project."
-	case protected && !p.pushTo(by, branch):
-		return "You are not allowed to push code to protected branches on this project."
-	case !p.pushTo(by, branch):
-		return "You are not allowed to push code to this project."
-	}
-	return ""
-}

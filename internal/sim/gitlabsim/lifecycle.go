@@ -10,7 +10,7 @@ import (
 // touch moves updated_at, unless it moved within the last minute.
 //
 // A poller cannot see everything through updated_at. In GitLab's source:
-//   - Saving a note touches its merge request (Note#touch_noteable), and that
+//   - Saving a note touches its merge request (in the model Note), and that
 //     touch is throttled to one a minute (ThrottledTouch). So a change within a
 //     minute of the last one leaves no trace, not even a late one.
 //   - An approval (ApprovalService) and a reviewer's state (UpdateReviewerStateService)
@@ -160,35 +160,6 @@ func (m *MergeRequest) push(by *User, tip *commit) {
 		count, strings.Join(items, ""), m.URL(), m.current().id, old.head.sha))
 	m.announce(by, "update", nil, object{"oldrev": old.head.sha})
 	m.Project.triggered(m.Ref(), by, nil)
-}
-
-// Merge merges with a merge commit and returns its SHA. The source branch stays,
-// unless the API was asked to remove it.
-func (m *MergeRequest) Merge(by *User) string {
-	defer m.Project.s.lock()()
-	status := m.mergeStatus()
-	require(status == "mergeable", "!%d cannot be merged: %s", m.IID, status)
-	m.merge(by)
-	return m.mergeCommit
-}
-
-func (m *MergeRequest) merge(by *User) {
-	p := m.Project
-	m.mergeCommit = madeUpSHA("merge " + m.head().sha)
-	if m.head().inGit() {
-		target := p.knownTip(m.target)
-		tree, _ := p.repo.mergedTree(target, m.head())
-		c := p.repo.write(m.target, &commit{
-			author: by, parents: []string{target.sha, m.head().sha},
-			message: fmt.Sprintf("Merge branch '%s' into '%s'\n\n%s\n\nSee merge request %s!%d", m.SourceBranch, m.target, m.title, p.Path, m.IID),
-		}, tree, nil)
-		m.mergeCommit = c.sha
-		p.pushed(m.target, by, target, c)
-	}
-	m.edit(by, func(a *attributes) { a.state = Merged })
-	if m.removeSource {
-		m.Source.moveBranch(m.SourceBranch, by, nil)
-	}
 }
 
 // editableBy says whether a user may change the merge request.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -66,16 +65,6 @@ type attributes struct {
 	title, description, target, state string
 	labels                            []string
 	reviewers, assignees              []*User
-}
-
-// version is the diff as of one push.
-type version struct {
-	id                int64
-	base, start, head *commit
-	created           time.Time
-	commits           []*commit
-	changes           []change
-	overflow          bool // there were more changes than GitLab keeps
 }
 
 // View is a merge request at one moment.
@@ -200,25 +189,6 @@ func labelSet(labels []string) []string {
 	return slices.Compact(labels)
 }
 
-func (m *MergeRequest) current() *version { return m.versions[len(m.versions)-1] }
-
-func (m *MergeRequest) head() *commit { return m.current().head }
-
-func (m *MergeRequest) addVersion(head *commit) {
-	p := m.Project
-	start := p.knownTip(m.target)
-	v := &version{id: next(&p.s.lastID.other), base: start, start: start, head: head, created: p.s.Now(), commits: []*commit{head}}
-	if head.inGit() {
-		require(start.inGit(), "%s has no branch %q", p.Path, m.target)
-		p.repo.adopt(m.Ref(), &m.Source.repo, head)
-		v.base = cmp.Or(p.repo.mergeBase(start, head), start)
-		v.commits = p.repo.log(start.sha + ".." + head.sha)
-		v.changes, v.overflow = withinLimits(p.repo.diff(v.base.sha, head.sha))
-	}
-	m.versions = append(m.versions, v)
-	m.updateHeadPipeline()
-}
-
 // pipelines are newest first, those of the merge request before those of its branch.
 func (m *MergeRequest) pipelines() []*Pipeline {
 	return reversed(filter(slices.Concat(m.Source.pipelinesByRef[m.SourceBranch], m.ownPipelines), func(pl *Pipeline) bool {
@@ -235,54 +205,4 @@ func (m *MergeRequest) contains(sha string) bool {
 // updateHeadPipeline keeps the old one until the new head has a pipeline, as GitLab does.
 func (m *MergeRequest) updateHeadPipeline() {
 	m.headPipeline = cmp.Or(first(m.pipelines(), func(pl *Pipeline) bool { return pl.SHA == m.head().sha }), m.headPipeline)
-}
-
-// size is the number of changed files, as the API writes it.
-func (m *MergeRequest) size(v *version) string {
-	count := m.changedFiles
-	if v.head.inGit() {
-		count = len(v.changes)
-	}
-	if v.overflow || count > maxDiffFiles {
-		return fmt.Sprint(min(count, maxDiffFiles), "+")
-	}
-	return strconv.Itoa(count)
-}
-
-func (m *MergeRequest) hasConflicts() bool {
-	if m.forceClash || !m.head().inGit() || m.state != Opened {
-		return m.forceClash
-	}
-	tips := [2]*commit{m.head(), m.Project.knownTip(m.target)}
-	if _, known := m.conflicts[tips]; !known {
-		_, clean := m.Project.repo.mergedTree(tips[1], tips[0])
-		m.conflicts = map[[2]*commit]bool{tips: !clean}
-	}
-	return m.conflicts[tips]
-}
-
-// mergeStatus is detailed_merge_status. In the Community Edition neither missing
-// approvals nor requested changes block a merge.
-func (m *MergeRequest) mergeStatus() string {
-	settings, pl := m.Project.settings, m.headPipeline
-	current := pl != nil && pl.SHA == m.head().sha
-	switch {
-	case m.prepared.IsZero():
-		return "preparing"
-	case m.state != Opened:
-		return "not_open"
-	case m.draft():
-		return "draft_status"
-	case len(m.current().commits) == 0:
-		return "commits_status"
-	case !m.threadsResolved():
-		return "discussions_not_resolved"
-	case settings.PipelineMustSucceed && current && !finished(pl.status) && pl.status != Manual:
-		return "ci_still_running"
-	case settings.PipelineMustSucceed && (!current || pl.status != Success):
-		return "ci_must_pass"
-	case m.hasConflicts():
-		return "conflict"
-	}
-	return "mergeable"
 }

@@ -18,12 +18,18 @@ func (n *note) kind() any {
 	return nil
 }
 
+const subject = "noteable" //nolint:misspell // GitLab's word for what a note is on
+
+func (n *note) subject() object {
+	return object{subject + "_type": "MergeRequest", subject + "_id": n.mr.ID}
+}
+
 func (n *note) json() object {
 	o := object{
 		"id": n.id, "type": n.kind(), "body": n.body, "author": n.author.basic(), "system": n.system, "internal": false,
 		"created_at": stamp(n.created), "updated_at": stamp(n.updated), "project_id": n.mr.Project.ID,
-		"noteable_id": n.mr.ID, "noteable_iid": n.mr.IID, "noteable_type": "MergeRequest", "resolvable": n.thread.resolvable && !n.system,
-	}
+		subject + "_iid": n.mr.IID, "resolvable": n.thread.resolvable && !n.system,
+	}.with(n.subject())
 	if at := n.thread.position; at != nil {
 		o["position"], o["commit_id"] = at.json(), nil
 	}

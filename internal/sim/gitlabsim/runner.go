@@ -127,16 +127,16 @@ func (run *jobRun) afterScript() {
 
 // shell runs commands in one shell, echoing each, until one fails.
 func (run *jobRun) shell(commands []string) error {
-	program := "if set -o | grep -q pipefail; then set -o pipefail; fi\nset -e\n"
+	program := []string{"if set -o | grep -q pipefail; then set -o pipefail; fi", "set -e"}
 	for _, command := range commands {
 		command = strings.TrimSpace(command)
 		shown, _, multiline := strings.Cut(command, "\n")
 		if multiline {
 			shown += " # collapsed multi-line command"
 		}
-		program += fmt.Sprintf("printf '%%s\\n' '%s$ %s%s'\n%s\n", green, strings.ReplaceAll(shown, "'", `'\''`), reset, command)
+		program = append(program, fmt.Sprintf("printf '%%s\\n' '%s$ %s%s'", green, strings.ReplaceAll(shown, "'", `'\''`), reset), command)
 	}
-	cmd := exec.CommandContext(run.ctx, "sh", "-c", program)
+	cmd := exec.CommandContext(run.ctx, "sh", "-c", strings.Join(program, "\n"))
 	// One pipe for both keeps the order of the lines the same on every run.
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = run.dir, run.env, run.log.script, run.log.script
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second

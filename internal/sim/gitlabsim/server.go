@@ -1,7 +1,8 @@
 // Package gitlabsim is a stateful GitLab Community Edition for tests and the
 // demo. The official client talks to it over loopback HTTP and meets GitLab's
-// permissions, pagination and refusals; repositories are real git, and
-// [Project.RunPipeline] really runs a project's jobs.
+// permissions, pagination and refusals; repositories are real git, served over
+// HTTP, and a project's jobs really run: on [Project.RunPipeline], or on every
+// push under [Settings.RunsPipelines].
 //
 // The Go methods set the stage. They are safe for concurrent use, do not check
 // roles, and panic when asked for something that cannot exist. The exported
