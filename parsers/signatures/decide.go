@@ -1,6 +1,8 @@
 package signatures
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 )
@@ -35,7 +37,7 @@ var (
 	// environmental is the vocabulary of trouble around a job. It names no fault,
 	// but keeps thin evidence from blaming the developer.
 	environmental = lazily(`
-		(?i)(?:^|[\s:(\['"])(?:network|connect(?:ion|ing)?|socket|proxy|dns|tls|ssl|handshake|download(?:ing)?|upload(?:ing)?|fetch(?:ing)?|mirrors?|daemon|timed? ?out|deadline|unavailable|unreachable|unauthori[sz]ed|forbidden|denied|credentials?|quota|killed|interrupted|sig(?:segv|bus|term|kill|ill)|corrupt(?:ed)?|i/o)(?:$|[\s:,.)\]!'"])
+		(?i)(?:^|[\s:(\['"])(?:network|connect(?:ion|ing)?|socket|proxy|dns|tls|ssl|handshake|download(?:ing)?|upload(?:ing)?|fetch(?:ing)?|mirrors?|daemon|timed? ?out|deadline|unavailable|unreachable|unauthori[sz]ed|forbidden|denied|credentials?|quota|killed|interrupted|sig(?:segv|bus|term|kill|ill)|corrupt(?:ed)?|i/o|broken pipe|os error)(?:$|[\s:,.)\]!'"])
 	`)
 )
 
@@ -76,9 +78,11 @@ func (x *excerpt) decide(findings []*finding) verdict {
 	case failure == nil, fault.line.rank == endingRank:
 		return x.blame(fault)
 	case failure.Role == effect && x.distance(fault.at, failure.at) <= detailReach && !isLocal(x.host(fault)):
-		return verdict{finding: fault} // a warning that had consequences
-	case x.outlived(fault) && (failure.Role != symptom || failure.Category == Test || x.distance(fault.at, failure.at) > near):
+		return x.weighEffect(failure, fault)
+	case x.outlived(fault) && (fault.line.aside || failure.Role != symptom || failure.Category == Test || x.distance(fault.at, failure.at) > near):
 		return x.unopposed(failure, findings)
+	case !fault.Category.remote() && failure.Role == cause && !x.beside(fault, near) && !x.atEnd(fault):
+		return verdict{failure, conflict, fault}
 	case !fault.Category.remote():
 		return x.blame(fault)
 	case failure.Category == Test:
@@ -91,6 +95,20 @@ func (x *excerpt) decide(findings []*finding) verdict {
 		return x.blame(fault)
 	default:
 		return verdict{failure, conflict, fault}
+	}
+}
+
+// weighEffect is the verdict for something missing soon after a fault, which
+// counts even as a warning. An earlier command's fault has to involve the same program.
+func (x *excerpt) weighEffect(missing, fault *finding) verdict {
+	program, _, _ := strings.Cut(strings.TrimPrefix(x.command.text, "sudo "), " ")
+	switch {
+	case !fault.line.aside, program != "" && strings.Contains(fault.line.command, path.Base(program)):
+		return verdict{finding: fault}
+	case fault.at < missing.at:
+		return verdict{missing, conflict, fault}
+	default:
+		return verdict{finding: missing}
 	}
 }
 
@@ -107,16 +125,25 @@ func (x *excerpt) weighTest(test, fault *finding) verdict {
 // fault returns the most telling root finding: one that the job did not outlive, if there is one.
 func (x *excerpt) fault(findings []*finding) *finding {
 	happened := func(f *finding) bool { return f.Role == root && !asserted().match(f.context()) }
-	if f := first(findings, func(f *finding) bool { return happened(f) && !x.outlived(f) }); f != nil {
-		return f
+	lasted := func(f *finding) bool { return happened(f) && !x.outlived(f) }
+	best := cmp.Or(first(findings, lasted), first(findings, func(f *finding) bool { return happened(f) && !f.line.aside }), first(findings, happened))
+	if best != nil && best.line.rank == endingRank && strings.Contains(best.matched, "exit code") {
+		// The code of a signal says less than a line about the disk or the memory.
+		return cmp.Or(first(findings, func(f *finding) bool { return lasted(f) && f.line.leads() && !f.Category.remote() }), best)
 	}
-	return first(findings, happened)
+	return best
 }
 
 // failure returns the most telling of the other findings. A failed test speaks
 // for the errors that it printed.
 func (x *excerpt) failure(findings []*finding) *finding {
-	best := first(findings, func(f *finding) bool { return f.Role != root && x.current(f) })
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f *finding) bool { return x.superseded(f, findings) })
+	best := cmp.Or(
+		first(findings, func(f *finding) bool {
+			return f.Role != root && f.Role != symptom && x.current(f) && x.beside(f, closeReach)
+		}),
+		first(findings, func(f *finding) bool { return f.Role != root && x.current(f) }),
+	)
 	if best == nil {
 		return nil
 	}
@@ -129,7 +156,21 @@ func (x *excerpt) failure(findings []*finding) *finding {
 	if test := first(findings, func(f *finding) bool { return f.Role == cause && f.Category == Test && counts(f) }); test != nil {
 		return test
 	}
-	return first(findings, func(f *finding) bool { return f == best || f.Role == cause && best.Role != cause && counts(f) })
+	if best.Role.rank() >= hint.rank() {
+		return cmp.Or(first(findings, func(f *finding) bool { return f.Role == cause && counts(f) }), best)
+	}
+	return best
+}
+
+// superseded reports whether f is a script's complaint, with the real trouble long after it.
+func (x *excerpt) superseded(f *finding, findings []*finding) bool {
+	if f.Category != Script || f.Role == cause {
+		return false
+	}
+	longAfter := func(i int) bool { return i > f.at && !x.lines[i].aside && x.distance(f.at, i) > detailReach }
+	return longAfter(x.suspect()) || slices.ContainsFunc(findings, func(g *finding) bool {
+		return g.Role != symptom && g.Role != root && longAfter(g.at) && x.atEnd(g)
+	})
 }
 
 // unopposed is the verdict for a failure with no fault around the job.
@@ -162,42 +203,57 @@ func (x *excerpt) blame(fault *finding) verdict {
 	}
 }
 
-// current reports whether f belongs to the failure: it is a suspect, stands next
-// to a leading one, or stands where the output ends.
+// current reports whether f belongs to the failure. Long builds are full of
+// missing files and commands that harm nothing, so the less a signature says,
+// the closer it has to stand to a leading suspect or to the end of the output.
 func (x *excerpt) current(f *finding) bool {
 	switch {
 	case f.Role != cause && tolerated().match(f.context()):
 		return false
 	case f.line.aside:
 		return f.line.leads()
+	case x.atEnd(f), x.beside(f, closeReach):
+		return true
 	default:
-		return f.line.rank != unranked || x.atEnd(f) || slices.ContainsFunc(x.around(f.at, closeReach), line.leads)
+		return f.line.rank != unranked && (f.Role == cause || f.Role == symptom || x.beside(f, near))
 	}
 }
 
-func (x *excerpt) atEnd(f *finding) bool { return f.at >= x.end || x.distance(f.at, x.end) <= near }
+// beside reports whether a leading suspect stands within reach of f.
+func (x *excerpt) beside(f *finding, reach int) bool {
+	return slices.ContainsFunc(x.around(f.at, reach), line.leads)
+}
+
+func (x *excerpt) atEnd(f *finding) bool {
+	return f.at >= x.end || f.line.block == x.lines[x.end].block && x.distance(f.at, x.end) <= near
+}
 
 // outlived reports whether the job seems to have gone on after f.
 func (x *excerpt) outlived(f *finding) bool {
 	switch {
 	case f.line.rank == endingRank:
 		return false
-	case tolerated().match(f.context()), retried().match(f.context()), f.line.aside && !x.onlyAside():
+	case f.line.aside, x.excused(f.at, f.context()):
 		return true
-	case f.at+1 < x.end && retried().match(x.lines[f.at+1]):
-		return true
+	case !f.Category.remote() && f.line.rank != unranked: // a full disk stays full
+		return false
 	default:
-		return !x.atEnd(f) && !slices.ContainsFunc(x.around(f.at, near), line.leads)
+		return !x.atEnd(f) && !x.beside(f, near)
 	}
 }
 
-// onlyAside reports whether the command that failed printed nothing suspect.
-func (x *excerpt) onlyAside() bool {
-	return !slices.ContainsFunc(x.lines, func(l line) bool { return !l.aside && l.leads() })
+// excused reports whether the tool meant to go on after line i, which says words.
+func (x *excerpt) excused(i int, words line) bool {
+	return tolerated().match(words) || retried().match(words) || i+1 < x.end && retried().match(x.lines[i+1])
 }
 
 func (x *excerpt) soundsEnvironmental() bool {
-	return slices.ContainsFunc(x.lines, func(l line) bool { return l.leads() && !l.aside && environmental().match(l) })
+	for i, l := range x.lines {
+		if l.leads() && !l.aside && !x.excused(i, l) && environmental().match(l) {
+			return true
+		}
+	}
+	return false
 }
 
 // context is the line of f without the part that the signature accounts for.

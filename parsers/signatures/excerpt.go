@@ -13,7 +13,9 @@ type line struct {
 	source      evidence.Line
 	text, lower string // without indentation and the prefixes of wrapping tools
 	rank        int    // its place among the suspects; unranked if it is none
-	aside       bool   // printed before or after the command that failed
+	block       int    // the same for the lines of one command or one test
+	aside       bool   // printed before or after the command that failed, or by a test that passed
+	command     string // the last one echoed before it
 }
 
 const (
@@ -38,6 +40,10 @@ var (
 		\.\.\. ok$
 		\sPASSED\b
 	`)
+	// colour is an escape sequence that some CI systems spell out in their logs.
+	colour = lazily(`\^\[\[[\d;]*m`)
+	// boundaries part the output of one command or test from that of the next.
+	boundaries = []string{"$ ", "##[group]Run ", "=== RUN", "--- PASS", "--- SKIP", "[ RUN ", "[       OK ]"}
 	// cleanUp starts what a CI system does once the job has failed.
 	cleanUp = []string{"Running after_script", "Running after script", "Uploading artifacts for failed job", "Saving cache for failed job", "Cleaning up project directory", "Cleaning up file based variables", "Post job cleanup"}
 )
@@ -58,22 +64,27 @@ func newExcerpt(report evidence.Report) *excerpt {
 	}
 	sources := sourceLines(report)
 	from, to := commandSpan(sources, report.Command)
+	passed := inPassedTests(sources)
 	x := &excerpt{lines: make([]line, 0, len(sources)), end: -1, command: newLine(report.Command), locations: report.Locations}
+	block, command := 0, ""
 	for i, source := range sources {
-		l := newLine(strings.TrimSpace(source.Text))
-		if _, prefix := wrapper().find(l); prefix != nil {
-			l = newLine(strings.TrimSpace(l.text[len(prefix[0]):]))
+		l := unwrapped(source.Text)
+		if startsWithAny(l.text, boundaries) {
+			block++
+		}
+		if strings.HasPrefix(l.text, "$ ") {
+			command = l.text
 		}
 		if l.text == "" || echo().match(l) {
 			continue
 		}
-		l.source = source
+		l.source, l.block, l.command = source, block, command
 		if rank, ok := ranks[source.Number]; ok {
 			l.rank = rank
 		}
 		if isEnding(source, report) {
 			l.rank = endingRank
-		} else if l.aside = i < from || i >= to; !l.aside {
+		} else if l.aside = i < from || i >= to || passed[i]; !l.aside {
 			x.end = len(x.lines)
 		}
 		x.lines = append(x.lines, l)
@@ -83,6 +94,46 @@ func newExcerpt(report evidence.Report) *excerpt {
 		x.end = len(x.lines) - 1
 	}
 	return x
+}
+
+// inPassedTests marks the output of tests that passed: between a start and an
+// OK, as Go and GoogleTest print it, or indented below a PASS, as Jest does.
+func inPassedTests(lines []evidence.Line) []bool {
+	passed := make([]bool, len(lines))
+	start, belowPass := -1, false
+	for i, l := range lines {
+		text := strings.TrimSpace(l.Text)
+		switch {
+		case startsWithAny(text, []string{"=== RUN", "[ RUN "}):
+			start = i
+		case start >= 0 && startsWithAny(text, []string{"--- PASS", "[       OK ]"}) && l.Number-lines[start].Number == i-start:
+			for ; start < i; start++ {
+				passed[start] = true
+			}
+			start = -1
+		case startsWithAny(text, []string{"--- FAIL", "[  FAILED"}):
+			start = -1
+		}
+		belowPass = strings.HasPrefix(text, "PASS ") || belowPass && strings.HasPrefix(l.Text, "  ") && l.Number-lines[i-1].Number <= closeReach
+		passed[i] = belowPass
+	}
+	return passed
+}
+
+// unwrapped returns a line as its tool printed it.
+func unwrapped(text string) line {
+	if c := colour()[0]; strings.Contains(text, c.literal) {
+		text = c.regexp().ReplaceAllString(text, "")
+	}
+	l := newLine(strings.TrimSpace(text))
+	if _, prefix := wrapper().find(l); prefix != nil {
+		return newLine(strings.TrimSpace(l.text[len(prefix[0]):]))
+	}
+	return l
+}
+
+func startsWithAny(text string, starts []string) bool {
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
 }
 
 // sourceLines returns all the lines that a report holds. A small budget may
@@ -107,7 +158,7 @@ func commandSpan(lines []evidence.Line, command string) (from, to int) {
 		switch {
 		case command != "" && (l.Text == "$ "+command || l.Text == "##[group]Run "+command):
 			from = i
-		case slices.ContainsFunc(cleanUp, func(start string) bool { return strings.HasPrefix(l.Text, start) }):
+		case startsWithAny(l.Text, cleanUp):
 			return from, i
 		}
 	}
@@ -120,10 +171,10 @@ const (
 	down = +1
 )
 
-// from yields the lines within reach of line i in one direction, nearest first.
+// from yields the lines of its block within reach of line i in one direction, nearest first.
 func (x *excerpt) from(i, direction, reach int) iter.Seq[line] {
 	return func(yield func(line) bool) {
-		for j := i + direction; j >= 0 && j < len(x.lines) && x.distance(i, j) <= reach; j += direction {
+		for j := i + direction; j >= 0 && j < len(x.lines) && x.lines[j].block == x.lines[i].block && x.distance(i, j) <= reach; j += direction {
 			if !yield(x.lines[j]) {
 				return
 			}
@@ -143,27 +194,4 @@ func (x *excerpt) distance(i, j int) int {
 		return max(i-j, j-i)
 	}
 	return max(a-b, b-a)
-}
-
-// gramSet holds the hashes of a text's runs of four bytes. It rules out nearly
-// every absent literal in a few steps, whatever the length of the text.
-type gramSet [1 << 16]bool
-
-func gram(s string) uint32 {
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24) * 0x9E3779B1 >> 16
-}
-
-func (g *gramSet) add(text string) {
-	for ; len(text) >= 4; text = text[1:] {
-		g[gram(text)] = true
-	}
-}
-
-func (g *gramSet) mayContain(literal string) bool {
-	for ; len(literal) >= 4; literal = literal[1:] {
-		if !g[gram(literal)] {
-			return false
-		}
-	}
-	return true
 }

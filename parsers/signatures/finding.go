@@ -25,6 +25,13 @@ const (
 // maxCommand is the longest command that advice repeats.
 const maxCommand = 80
 
+var (
+	// label is a severity before a message, which a summary does without.
+	label = lazily(`(?i)^(?:\[error\]|(?:fatal )?error:|fatal:|npm err(?:or|!)|E:) +(\S.*)`)
+	// bareExit is a CI system's word that the command failed.
+	bareExit = lazily(`^(?:Process completed|The command ".*" (?:failed and )?exited) with `)
+)
+
 // finding is a signature that matches a line.
 type finding struct {
 	*signature
@@ -109,8 +116,11 @@ func (v values) addFirst(ps patterns, lines iter.Seq[line]) bool {
 // commonValues returns the values that come from the log as a whole.
 func (x *excerpt) commonValues() values {
 	v := values{}
-	if i := x.suspect(); i >= 0 && x.lines[i].leads() {
+	if i := x.suspect(); i >= 0 && x.lines[i].leads() && !bareExit().match(x.lines[i]) {
 		v[suspectValue] = x.lines[i].text
+		if _, labelled := label().find(x.lines[i]); labelled != nil {
+			v[suspectValue] = labelled[1]
+		}
 	}
 	if command := x.command.text; len(command) <= maxCommand && !strings.ContainsAny(command, "`#\n") {
 		v[commandValue] = command

@@ -77,7 +77,7 @@ func (x *excerpt) unmatched(purpose *signature) Diagnosis {
 	default:
 		d.Summary = v.fill("The job failed with: {suspect}.")
 		if v[suspectValue] == "" {
-			d.Summary = v.fill("The job failed without an error message[ in `{command}`].")
+			d.Summary = v.fill("The job failed[ in `{command}`], and no line of the log says why.")
 		}
 		d.Advice.Developer = v.fillEach([]string{"Run the failing command locally[ (`{command}`)]; if it passes there, retry the job."})
 	}

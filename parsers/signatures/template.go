@@ -53,7 +53,7 @@ func (v values) fillEach(templates []string) []string {
 
 // quotable makes text from a log fit inside a sentence.
 func quotable(text string) string {
-	text = oneLine(text)
+	text = oneLine(strings.ReplaceAll(text, `\"`, `"`))
 	if runes := []rune(text); len(runes) > maxValue {
 		text = string(runes[:maxValue])
 		if space := strings.LastIndexByte(text, ' '); space > maxValue/2 {
@@ -61,7 +61,7 @@ func quotable(text string) string {
 		}
 		return text + " […]"
 	}
-	return strings.TrimRight(text, ".,:! ")
+	return strings.TrimRight(text, ".,:;! ")
 }
 
 func oneLine(text string) string {

@@ -253,7 +253,7 @@
     error validating data: (?P<message>(?:\[?ValidationError|apiVersion|kind|invalid|found)[^;]*)
     (?P<message>[A-Z][\w.]+ "[^"]*" is invalid: .+)
     (?P<message>strict decoding error: .+|no matches for kind "\w+" in version "\S+")
-    ^error: (?P<message>error parsing \S+ error converting YAML.+|accumulating resources)
+    ^error: (?P<message>error parsing \S+ error converting YAML.+)
   owner: developer
   category: deploy
   summary: 'A Kubernetes manifest is not valid: {message}.'
@@ -261,10 +261,21 @@
     developer:
       - Correct that field in the manifest or the chart; one that is "immutable" can change only by recreating the object, so ask the infrastructure team.
   examples:
-    - log: | # recorded
-        error: accumulating resources: accumulation err='accumulating resources from 'app.yaml': evalsymlink failure on '/builds/shop/web/app.yaml' : lstat /builds/shop/web/app.yaml: no such file or directory': must build at directory: not a valid directory: evalsymlink failure on '/builds/shop/web/app.yaml' : lstat /builds/shop/web/app.yaml: no such file or directory
     - log: |
         The Deployment "web" is invalid: spec.template.spec.containers[0].image: Required value
+
+- id: kustomize
+  match: |
+    accumulating resources from '%{file}'
+  owner: developer
+  category: deploy
+  summary: Kustomize cannot load {file}.
+  advice:
+    developer:
+      - Check that the path under `resources:` in kustomization.yaml exists and holds valid YAML; `kubectl kustomize FOLDER` checks it with no cluster.
+  examples:
+    - log: | # recorded
+        error: accumulating resources: accumulation err='accumulating resources from 'app.yaml': evalsymlink failure on '/builds/shop/web/app.yaml' : lstat /builds/shop/web/app.yaml: no such file or directory': must build at directory: not a valid directory: evalsymlink failure on '/builds/shop/web/app.yaml' : lstat /builds/shop/web/app.yaml: no such file or directory
 
 - id: kubernetes-rollout
   match: |

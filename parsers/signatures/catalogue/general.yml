@@ -118,10 +118,10 @@
     ^# +Failed test '(?P<test>.+)'
     ^(?:──|--) (?:\d+\. )?(?:Failure|Error)(?: \(|: )(?P<test>[^─]+?)(?:\):.*| ─.*)?$
     ^\[FAIL\] (?P<test>.+)
+    ^(?:Chrome|Firefox|PhantomJS|Headless)[^)]*\):? (?P<test>.+) FAILED$
     ^Test Case '(?P<test>.+)' failed
     ^(?P<test>.+): Test Failed at 
     ^\d\d:\d\d \+\d+(?: ~\d+)? -\d+: (?P<test>.+) \[E\]$
-    ^\S+ \d[\d.]* \([^)]+\):? (?P<test>.+) FAILED$
     ^(?P<test>//\S+) +FAILED in 
     ^(?:Failure|Error) (?:->|→) (?P<test>\S+ @ \d+)
   owner: developer
@@ -160,7 +160,7 @@
 
 - id: assertion
   match: |
-    (?P<message>\bAssertion(?:Failed)?Error\b.*)
+    (?P<message>\bAssertion(?:Failed)?Error\b.+)
     ^(?P<message>Failure/Error: .+)
     ^FAIL(?:ED)?:? +(?P<message>[^\s\[]+)$
     (?P<message>Assertion [`'].+' failed)
@@ -312,6 +312,21 @@
   examples:
     - log: |
         Error: yaml: line 4: did not find expected key
+
+- id: broken-links
+  match: |
+    (?i)\b[1-9]\d* (?:dead|broken) links? found
+    HTML-Proofer found \d+ failure
+  owner: unknown
+  category: lint
+  role: hint
+  summary: The link check found links that do not work.
+  advice:
+    developer:
+      - Correct or remove the links that the log lists; if they open in your browser, the site was down, so retry.
+  examples:
+    - log: |
+        ERROR: 2 dead links found!
 
 - id: docs-build
   match: |

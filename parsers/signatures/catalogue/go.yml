@@ -2,11 +2,11 @@
 
 - id: go-compile
   match: |
-    ^(?:vet: )?(?P<file>\S+)\.go:%{line}:\d+: %{message}
+    ^(?:vet: )?(?P<file>\S+\.go):%{line}:\d+: %{message}
   owner: developer
   category: build
   role: hint
-  summary: 'Go rejects the code in {file}.go:{line}: {message}.'
+  summary: 'Go rejects the code in {file}:{line}: {message}.'
   advice:
     developer:
       - Correct that line; `go vet ./...` checks all packages and their tests locally.
@@ -24,12 +24,12 @@
 
 - id: go-lint
   match: |
-    ^(?P<file>\S+)\.go:%{line}(?::\d+)?: (?P<message>.+) \((?P<rule>[a-z][a-z0-9_]{2,}|[A-Z]{1,2}\d{4})\)$
+    ^(?P<file>\S+\.go):%{line}(?::\d+)?: (?P<message>.+) \((?P<rule>[a-z][a-z0-9_]{2,}|[A-Z]{1,2}\d{4})\)$
   unless: |
     \((?:typecheck|compile|gofmt|gofumpt|goimports|gci|golines|u?int\d*|string|bool|error|float\d+|type|value|variable|constant)\)$
   owner: developer
   category: lint
-  summary: 'The linter {rule} rejects the code in {file}.go:{line}: {message}.'
+  summary: 'The linter {rule} rejects the code in {file}:{line}: {message}.'
   advice:
     developer:
       - Correct that line, and check locally with `golangci-lint run`.

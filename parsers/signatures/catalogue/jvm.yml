@@ -3,19 +3,37 @@
 - id: jvm-compile
   match: |
     ^\[ERROR\] (?P<file>\S+\.(?:java|kt|scala|groovy)): ?[\[(]%{line}, ?\d+[\])] (?:error: )?%{message}
-    ^(?:\[ERROR\] )?(?P<file>\S+)(?P<type>\.java):%{line}: error: %{message}
+    ^(?:\[ERROR\] )?(?P<file>\S+\.java):%{line}: error: %{message}
     ^e: (?:file://)?(?P<file>\S+\.kts?):(?: \()?%{line}[:,] ?\d+(?:\):)? %{message}
     ^\[error\] (?P<file>\S+\.(?:scala|java)):%{line}:(?:\d+:)? %{message}
   unless: |
-    \[\w+\]$|\(\w+\) \w+: 
-  below: |
-    symbol: +(?P<symbol>.+)
+    \[[A-Z]\w+\]$|\(\w+\) \w+: |bad class file
   owner: developer
   category: build
-  summary: 'The code does not compile at {file}[{type}]:{line}: {message}[ ({symbol})].'
+  summary: 'The code does not compile at {file}:{line}: {message}.'
   advice:
     developer:
       - Correct that line; if it compiles on your machine, compare your JDK and dependency versions with the job's.
+  examples:
+    - log: | # recorded
+        src/Cart.java:1: error: ';' expected
+        class Cart { int total() { return 1 } }
+                                           ^
+        1 error
+    - log: |
+        e: file:///builds/shop/web/src/Cart.kt:3:12 Unresolved reference: tax
+
+- id: jvm-symbol
+  match: |
+    ^(?:\[ERROR\] )?(?P<file>\S+\.java):\[?%{line}[,\d\]:]* (?:error: )?cannot find symbol
+  next: |
+    symbol ?: +(?P<symbol>.+)
+  owner: developer
+  category: build
+  summary: '{file}:{line} uses the {symbol}, which the compiler cannot find.'
+  advice:
+    developer:
+      - Check the name and its import; if it comes from a dependency, check that the version in the build file has it.
   examples:
     - log: | # recorded
         [ERROR] COMPILATION ERROR :
@@ -30,8 +48,6 @@
           symbol:   variable tax
           location: class Cart
         1 error
-    - log: |
-        e: file:///builds/shop/web/src/Cart.kt:3:12 Unresolved reference: tax
 
 - id: jvm-version
   match: |
@@ -166,7 +182,7 @@
 
 - id: jvm-lint
   match: |
-    Failed to execute goal \S*?(?P<tool>checkstyle|pmd|spotbugs|findbugs|detekt|apache-rat|license|animal-sniffer|japicmp)\S* .*(?i:violation|bugs|unapproved|header|signature errors|issues|incompatib)
+    Failed to execute goal \S*?(?P<tool>checkstyle|pmd|spotbugs|findbugs|detekt|apache-rat|license|japicmp)\S* .*(?i:violation|bugs|unapproved|header|issues|incompatib)
     Execution failed for task '\S*:(?P<tool>(?:checkstyle|pmd|spotbugs|detekt|lint|codenarc)\w*)'
     \[ant:(?P<tool>checkstyle)\] \[ERROR\]
   unless: |
@@ -180,6 +196,22 @@
   examples:
     - log: |
         [ERROR] Failed to execute goal org.apache.maven.plugins:maven-checkstyle-plugin:3.3.1:check (default) on project web: You have 2 Checkstyle violations. -> [Help 1]
+
+- id: jvm-died
+  match: |
+    Gradle build daemon disappeared unexpectedly
+    The forked VM terminated without
+  owner: unknown
+  category: memory
+  summary: A Java process of the build ended without a word, most often for lack of memory.
+  advice:
+    developer:
+      - Retry once; if it happens again, lower -Xmx or the number of parallel workers, and check that no test calls System.exit.
+    infrastructure:
+      - Look for an out-of-memory kill in the runner's kernel log.
+  examples:
+    - log: |
+        Gradle build daemon disappeared unexpectedly (it may have been killed or may have crashed)
 
 - id: jvm-build-failed
   match: |

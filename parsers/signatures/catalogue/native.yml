@@ -44,7 +44,7 @@
     error: duplicate symbol: (?P<symbol>.+)
   owner: developer
   category: build
-  summary: '{symbol} is defined more than once.'
+  summary: The symbol {symbol} is defined more than once.
   advice:
     developer:
       - Define it in one source file, and declare it `extern` in the header.
@@ -66,7 +66,7 @@
   owner: developer
   category: dependencies
   role: effect
-  summary: The build needs {library}, which is not installed where the job runs.
+  summary: The job needs the library or tool {library}, which is not installed where the job runs.
   advice:
     developer:
       - Install its development package in the job's image or `before_script` (BuildRequires in an RPM spec).

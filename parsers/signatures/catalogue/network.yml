@@ -18,6 +18,9 @@
     could not translate host name "%{host}"
     wget: bad address '%{host}'
     DNS lookup error
+    The remote name could not be resolved
+    Failed host lookup
+    (?:Temporärer Fehler bei der Namensauflösung|Der Name oder der Dienst ist nicht bekannt|Échec temporaire dans la résolution du nom|Временный сбой в разрешении имен|Не удалось разрешить «|域名解析暂时失败)
   owner: infrastructure
   category: network
   role: root
@@ -48,6 +51,9 @@
     Failed to connect to \S+ port \d+
     The connection to the server (?P<host>[\w.-]+)\S* was refused
     actively refused it
+    (?:Could not|Unable to) connect to [\w-]+(?:\.[\w-]+)+:(?:\d+|https?)\b
+    Failed to establish a new connection
+    (?:Verbindungsaufbau abgelehnt|Connexion refusée|Conexión rehusada|Conexão recusada|В соединении отказано|拒绝连接)
     Can't connect to (?:MySQL )?server on '(?P<host>[\w.-]+)
   owner: infrastructure
   category: network
@@ -127,6 +133,13 @@
     curl: \(28\)
     Timeout was reached
     Operation too slow\. Less than
+    Operation timed out
+    (?:Get|Head|Post|Put|Patch) "?https?://\S+ context deadline exceeded
+    A connection attempt failed because the connected party
+    trouble with your network connection
+    Gem::RemoteFetcher::\w+Error.*timed out
+    keyserver (?:timed out|receive failed)
+    UND_ERR_(?:CONNECT|HEADERS)_TIMEOUT
   owner: infrastructure
   category: network
   role: root
@@ -168,6 +181,10 @@
     (?:GnuTLS recv error|gnutls_handshake\(\) failed)
     ; class=(?:Ssl|Net) \(\d+\)
     kex_exchange_identification:
+    Connection to \S+ closed by remote host
+    An existing connection was forcibly closed
+    connection closed before message completed
+    Unable to establish SSL connection
   owner: infrastructure
   category: network
   role: root
@@ -230,10 +247,11 @@
     \b(?P<status>502):? Bad Gateway
     \b(?P<status>503):? Service (?:Temporarily )?Unavailable
     (?i)\b(?P<status>504):? Gateway Time-?out
-    Failed to fetch \S+ +(?P<status>50[0234]) 
+    Failed to fetch \S+ +(?P<status>50[0234])\b
     \b(?P<status>500):? Internal Server Error
     returned error: (?P<status>5\d\d)\b
-    (?i)status(?: code)?:? (?P<status>50[0234])\b
+    (?i)status(?: code)?:? (?P<status>50[0234]|52[0-4])\b
+    (?:Return code is:|ERROR|bad response [A-Za-z ]+) (?P<status>50[0234])\b
     HTTP(?: [Ee]rror| response code:)? (?P<status>50[0234])\b
     too many (?P<status>5\d\d) error responses
     (?P<status>50[0234]) Server Error:

@@ -281,15 +281,14 @@
     ^(?P<file>\S+) \(%{line}:\d+\): (?P<message>".*" is not exported by "[^"]+")
     ^(?P<message>Module (?:parse|build) failed.*)
     ^✘ \[ERROR\] %{message}
-    ^error during build:
+    ^%{file}:%{line}:\d+: ERROR: (?P<message>(?:Expected|Unexpected|No matching export) .+)
     ^\[vite[\w:-]*\] (?P<message>.*(?:[Ee]rror|failed).*)
   unless: |
     Could not resolve|failed to resolve import
   above: |
     ^ERROR\S* in %{file}(?: %{line})?
   below: |
-    ^(?P<file>(?:[A-Z]:)?[^\s:(]+\.\w+):%{line}:\d+:(?: ERROR: %{message})?$
-    ^(?P<message>\w.{10,})
+    ^(?P<file>(?:[A-Z]:)?[^\s:(]+\.\w+):%{line}:\d+:$
   owner: developer
   category: build
   summary: 'The bundler failed[ in {file}][:{line}]: {message}.'
@@ -478,6 +477,7 @@
   match: |
     ^● (?P<test>.+)
     ^FAIL +(?:\|\S+\| )?%{file} > (?P<test>.+)
+    ^FAIL +(?:\S+ )?(?P<file>\S+\.[cm]?[jt]sx?)(?: \(.*)?$
   given: |
     ^(?:FAIL |Tests: |Test Suites: |Test Files |Expected|expect\()
   unless: |
@@ -486,9 +486,10 @@
     ^FAIL +%{file}
   below: |
     ^(?P<message>(?:\w*Error: |expect\(|thrown: ).+)
+    ^● (?P<test>.+)
   owner: developer
   category: test
-  summary: 'The test "{test}"[ in {file}] failed[: {message}].'
+  summary: 'A test[, "{test}",] failed[ in {file}][: {message}].'
   advice:
     developer:
       - Run it locally with `npx jest -t NAME` or `npx vitest run -t NAME`, and correct the code or the expectation.

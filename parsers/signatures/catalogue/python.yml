@@ -27,6 +27,19 @@
         WARNING: Retrying (Retry(total=0, connect=None, read=None, redirect=None, status=None)) after connection broken by 'NewConnectionError('<pip._vendor.urllib3.connection.HTTPSConnection object at 0x7f>: Failed to establish a new connection: [Errno -3] Temporary failure in name resolution')': /simple/flask/
         ERROR: Could not find a version that satisfies the requirement flask (from versions: none)
 
+- id: pip-version-missing
+  match: |
+    Could not find a version that satisfies the requirement %{package} .*\(from versions: (?:.*, )?(?P<newest>\d[^\s,)]*)\)
+  owner: developer
+  category: dependencies
+  summary: No release matches {package}; the newest for the job's Python is {newest}.
+  advice:
+    developer:
+      - Correct the version, or choose a newer Python in the job's `image:` if that release needs one.
+  examples:
+    - log: |
+        ERROR: Could not find a version that satisfies the requirement six==99 (from versions: 1.15.0, 1.16.0)
+
 - id: python-conflict
   match: |
     Cannot install (?P<packages>.+) because these package versions have conflicting
@@ -113,7 +126,7 @@
         !!!!!!!!!!!!!!!!!!!!!!!!!!!!!! Interrupted: 1 error during collection !!!!!!!!!!!!!!!!!!!!!!!!!!!!!!
         1 error in 0.12s
 
-- id: python-syntax
+- id: syntax-error
   match: |
     ^(?:E +)?(?:Syntax|Indentation|Tab)Error: %{message}
   unless: |
@@ -231,10 +244,10 @@
 
 - id: python-lint
   match: |
-    ^(?P<file>\S+)\.py:%{line}:(?:\d+:)? (?P<rule>[A-Z]{1,5}\d{3,4}):? (?:\[\*\] )?%{message}
+    ^(?P<file>\S+\.py):%{line}:(?:\d+:)? (?P<rule>[A-Z]{1,5}\d{3,4}):? (?:\[\*\] )?%{message}
   owner: developer
   category: lint
-  summary: 'The linter rejects the code in {file}.py:{line}: {message} ({rule}).'
+  summary: 'The linter rejects the code in {file}:{line}: {message} ({rule}).'
   advice:
     developer:
       - Correct that line and run the linter locally[ with `{command}`]; `ruff check --fix` mends many findings itself.

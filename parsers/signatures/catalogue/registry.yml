@@ -22,7 +22,7 @@
 
 - id: image-pull-failed
   match: |
-    Job failed.*failed to pull image "%{image}"(?: with specified policies \S+)?: (?:Error response from daemon: )?(?:.*(?P<detail>dial tcp.*|net/http.*|context deadline.*)|(?P<detail>.+))
+    Job failed.*failed to pull image "%{image}"(?: with specified policies \S+)?: (?:Error response from daemon: )?(?:.*(?P<detail>(?:dial tcp|net/http|context deadline).*?)|(?P<detail>.+?))(?: \(\w+\.go:\S+\))?$
     Job failed.*image pull failed: (?P<detail>.+)
   unless: |
     manifest unknown|: not found|repository does not exist|no matching manifest|invalid reference format|denied|unauthorized|toomanyrequests
@@ -98,13 +98,19 @@
     ^E: Failed to fetch .*(?:Hash Sum mismatch|File has unexpected size)
     ^E: Release file for \S+ is (?:not valid yet|expired)
     Failed to download metadata for repo
+    No more mirrors to try
+    All mirrors were tried
+    Unable to load the service index for source
+    Could not fetch specs from
     Cannot find a valid baseurl for repo
     (?:ERROR|WARNING): .*temporary error \(try again later\)
     CondaHTTPError: HTTP (?:000|5\d\d)
+  unless: |
+    \b40[134]\b
   owner: infrastructure
   category: registry
   role: root
-  summary: The package mirror[ at {host}] did not deliver a usable index.
+  summary: The package mirror[ at {host}] did not deliver a usable index or package.
   advice:
     developer:
       - Retry the job.

@@ -129,11 +129,9 @@
 - id: minitest
   match: |
     ^(?P<test>[\w:]+#test_.+?)(?: \[%{file}:%{line}\])?:$
-  below: |
-    ^%{message}
   owner: developer
   category: test
-  summary: 'The test {test} failed[ at {file}:{line}][: {message}].'
+  summary: The test {test} failed[ at {file}:{line}].
   advice:
     developer:
       - Run it locally[ with `{command}`], and correct the code or the expectation.

@@ -8,6 +8,8 @@
     Build timed out \(after (?P<limit>[^)]+)
     No output has been received in the last %{limit}
     Too long with no output
+    The job exceeded the maximum time limit
+    ran longer than the maximum time of (?P<limit>\d+ minutes)
   owner: unknown
   category: timeout
   role: root
@@ -38,6 +40,23 @@
         $ npm test
         ERROR: Job failed: canceled
 
+- id: job-terminated
+  match: |
+    (?:Job failed:.*|Process completed with) exit code (?:130|143)\b
+  owner: unknown
+  category: runner
+  role: root
+  summary: The job was told to stop before it finished, by a time limit, a person or the runner's shutdown.
+  advice:
+    developer:
+      - Retry the job.
+    infrastructure:
+      - Check whether the runner was restarted or scaled down at that time.
+  examples:
+    - log: |
+        $ npm test
+        ERROR: Job failed: command terminated with exit code 143
+
 - id: runner-stopped
   match: |
     Job failed(?: \(system failure\))?: aborted: \w+
@@ -45,6 +64,7 @@
     lost communication with the server
     hudson\.remoting\.(?:Channel\$OrderlyShutdown|ChannelClosedException|RequestAbortedException)
     Agent went offline during the build
+    We stopped hearing from agent
   owner: infrastructure
   category: runner
   role: root

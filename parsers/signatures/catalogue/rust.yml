@@ -207,7 +207,7 @@
   owner: developer
   category: build
   role: symptom
-  summary: 'The build[ of {package}] failed[: {suspect}].'
+  summary: 'The Rust build failed[: {suspect}].'
   advice:
     developer:
       - Reproduce it locally[ with `{command}`], and start from the first error.

@@ -128,13 +128,13 @@
 
 - id: program-crashed
   match: |
-    Segmentation fault
-    Aborted +\(core dumped\)
-    \(signal: (?:6|11), SIG
+    (?P<how>Segmentation fault)
+    (?P<how>Aborted) +\(core dumped\)
+    \(signal: (?:6|11), (?P<how>SIG\w+)
   owner: developer
   category: script
   role: hint
-  summary: 'A program crashed[: {suspect}].'
+  summary: A program that the job ran crashed ({how}).
   advice:
     developer:
       - Reproduce it locally[ with `{command}`] under a debugger or a sanitizer; if it never crashes there, retry the job.
@@ -192,6 +192,87 @@
         Failed to resolve the transaction:
         Problem: nothing provides requested libmoney >= 2
 
+- id: system-repository
+  match: |
+    ^E: The repository '%{repository} .*(?:is not signed|have a Release file|no longer has a Release file)
+    ^E: Failed to fetch %{repository} +404
+    ^E: Some index files failed to download
+    ^E: Unable to fetch some archives
+  owner: unknown
+  category: dependencies
+  role: effect
+  summary: apt cannot use a package repository[, {repository}].
+  advice:
+    developer:
+      - Run `apt-get update` in the same step as the install; if the image's release has reached its end of life, move to a newer image.
+    infrastructure:
+      - Check the mirror and its signing key.
+  examples:
+    - log: |
+        E: The repository 'http://mirror.example.test/debian buster Release' does not have a Release file.
+  counterexamples:
+    - log: |
+        W: GPG error: http://mirror.example.test/debian stable InRelease: At least one invalid signature was encountered.
+        E: The repository 'http://mirror.example.test/debian stable InRelease' is not signed.
+
+- id: system-package-locked
+  match: |
+    Could not get lock /var/lib/(?:dpkg|apt)
+  owner: infrastructure
+  category: runner
+  role: root
+  summary: Another process on the runner holds the lock of its package manager.
+  advice:
+    developer:
+      - Retry the job.
+    infrastructure:
+      - Turn off unattended upgrades on the runner, or run such jobs in containers.
+  examples:
+    - log: |
+        E: Could not get lock /var/lib/dpkg/lock-frontend. It is held by process 812 (unattended-upgr)
+
+- id: port-in-use
+  match: |
+    (?i)address already in use
+    port is already allocated
+  owner: unknown
+  category: script
+  role: hint
+  summary: A server that the job starts found its port taken.
+  advice:
+    developer:
+      - Let the server choose a free port, or stop the earlier one first.
+    infrastructure:
+      - On a shared runner, look for processes or containers that an earlier job left behind.
+  examples:
+    - log: |
+        Error: listen EADDRINUSE: address already in use :::3000
+
+- id: other-dependencies
+  match: |
+    cabal(?:\.exe)?: Could not resolve dependencies
+    While constructing the build plan, the following exceptions
+    Can't locate (?P<package>\S+\.pm) in @INC
+    there is no package called [‘']%{package}[’']
+    ERROR: dependenc(?:y|ies) [‘']%{package}[’'].* not available
+    Unchecked dependencies for environment
+    Unsatisfiable requirements detected for package %{package}
+    CocoaPods could not find compatible versions for pod "%{package}"
+    module '%{package}' not found:
+    cannot find package "%{package}" in any of
+  owner: developer
+  category: dependencies
+  role: effect
+  summary: A dependency[, {package},] is missing, or has no version that fits.
+  advice:
+    developer:
+      - Declare it, or correct its version, in the project's list of dependencies, and commit the lock file if there is one.
+  examples:
+    - log: |
+        Can't locate Shop/Money.pm in @INC (you may need to install the Shop::Money module)
+    - log: |
+        Error in library(money) : there is no package called ‘money’
+
 - id: system-package-conflict
   match: |
     The following packages have unmet dependencies
@@ -220,9 +301,11 @@
     Found (?P<count>[1-9]\d*) security vulnerability advisor
     ^error\[vulnerability\]
     dependencies were identified with vulnerabilities
+  above: |
+    ^Crate: +%{package}
   owner: developer
   category: dependencies
-  summary: The audit found known vulnerabilities in the dependencies[ ({count})].
+  summary: The audit found known vulnerabilities in the dependencies[, among them {package}].
   advice:
     developer:
       - Update the packages that it lists to their fixed versions, and commit the lock file. A new advisory fails every branch, whatever the change.
