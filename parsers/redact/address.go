@@ -77,6 +77,9 @@ func (sc *scanner) schemeless(start int, word string) {
 	if i := strings.Index(word[:end], "jdbc:oracle:"); i >= 0 {
 		sure, from = true, strings.IndexByte(word[:end], '/')+1
 	}
+	if slash := strings.IndexByte(word[:end], '/'); from == 0 && generatedPassword(word[slash+1:end]) {
+		from = slash + 1
+	}
 	password := word[from:end]
 	if from > 0 && (sure && !placeholder(password) && !reference(password) ||
 		is(at(word, end+1), letter) && chosen(password) && !strings.ContainsAny(password, "/:.=") && !strings.HasSuffix(word[:from], "mailto:")) {

@@ -53,6 +53,11 @@ func opaque(s string) bool {
 // generated reports whether s is opaque in a way that hashes, UUIDs and most identifiers are not.
 func generated(s string) bool { return has(s, upper) && has(s, lower) && opaque(s) }
 
+// generatedPassword is the like for a word that is too short to be opaque.
+func generatedPassword(s string) bool {
+	return len(s) >= 10 && has(s, digit) && has(s, upper) && has(s, lower) && random(s) && chosen(s)
+}
+
 // passwordLike reports whether s is more than words: it is random, or has digits or symbols in it.
 func passwordLike(s string) bool {
 	return len(s) >= minPassword && has(s, letter) && !has(s, blank) &&

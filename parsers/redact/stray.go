@@ -44,7 +44,7 @@ func stray(line string, start int, word string) bool {
 // strayPassword reports whether a word that stands by itself is a generated password, in a line
 // about signing in.
 func strayPassword(line string, start int, word string) bool {
-	if len(word) < 10 || !has(word, digit) || !has(word, upper) || !has(word, lower) || !random(word) || !chosen(word) || strings.Contains(word, "%") {
+	if !generatedPassword(word) || strings.Contains(word, "%") {
 		return false
 	}
 	left, right := at(line, start-1), at(line, start+len(word))
