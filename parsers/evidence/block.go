@@ -36,7 +36,7 @@ func (r *ranking) belongs(i, head int) bool {
 	l, h, above := &r.lines[i], &r.lines[head], &r.lines[i-1]
 	deeper := l.indent > h.indent
 	switch {
-	case h.score < troubleScore && !h.signs.any(warning), l.signs.any(passed | tally):
+	case h.score < troubleScore && !h.signs.any(warning), h.signs.any(common), l.signs.any(passed | tally):
 		return false
 	case l.signs.any(verdict): // a file and its first test, or a test and its kind of failure
 		return h.signs.any(verdict) && i-head <= 2 && (deeper || l.signs.any(bare))

@@ -22,7 +22,7 @@ const (
 // ranked returns the lines that may state the cause, best first.
 func (r *ranking) ranked() []int {
 	order := r.sorted(func(l *line) float64 {
-		if l.repeat || l.weight < troubleScore*earlierStep || l.signs.any(snippet) || l.signs.any(frame) && l.score < labelScore {
+		if l.repeat || l.weight < troubleScore*earlierStep || l.signs.any(snippet|common) || l.signs.any(frame) && l.score < labelScore {
 			return 0
 		}
 		return l.rank
@@ -37,7 +37,8 @@ func (r *ranking) ranked() []int {
 // leads returns the best line of each block that is nearly as good as the best,
 // best first. After a few blocks of one kind the other kinds have their turn.
 func (r *ranking) leads(ranked []int) []int {
-	const perKind, share = 2, 0.62
+	const perKind = 2
+	share := 0.62
 	var first, later []int
 	heads, kinds := map[int]bool{}, map[uint32]int{}
 	for _, i := range ranked {
@@ -46,6 +47,9 @@ func (r *ranking) leads(ranked []int) []int {
 		if heads[l.head] || l.signs.any(generic) && !r.completed(i) || l.standing < unsureStep && l.score < shoutScore ||
 			len(first) > 0 && l.rank < share*r.lines[first[0]].rank && !failedTest {
 			continue
+		}
+		if from, to := r.block(i); len(first) == 0 && l.signs.any(verdict) && !l.signs.any(cause|located|assertion) && to-from == 1 {
+			share = 0.4 // it names a test but not what went wrong, so look further
 		}
 		heads[l.head] = true
 		if kinds[l.family]++; kinds[l.family] <= perKind {
@@ -79,7 +83,11 @@ func (r *ranking) shown(ranked []int) []int {
 	leads = leads[:min(len(leads), shownLines)]
 	if len(leads) == 0 || r.lines[leads[0]].weight < clearCause {
 		for _, i := range leads {
-			add(firstShare+1, r.story(i)...)
+			if r.lines[i].standing < unsureStep {
+				add(secondShare, i)
+			} else {
+				add(firstShare+1, r.story(i)...)
+			}
 		}
 		add(shownLines, r.lastOutput(r.ends[0])...)
 		return chosen
@@ -140,6 +148,12 @@ func (r *ranking) story(i int) []int {
 		lines = append(lines, place)
 	}
 	slices.SortStableFunc(lines, func(a, b int) int { return cmp.Compare(telling(b), telling(a)) })
+	// Some tools say what is wrong first, and give the place under it.
+	if l := &r.lines[i]; i == from && r.continues(i) && l.isDiagnostic() && !l.signs.any(alarming) && !l.afterBlank {
+		if above := &r.lines[i-1]; above.indent < l.indent && !above.signs.any(routine|generic) && above.kind == trace.Output {
+			lines = append(lines, i-1)
+		}
+	}
 	return lines
 }
 

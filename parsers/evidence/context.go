@@ -55,7 +55,9 @@ func (r *ranking) promoteWarnings() {
 
 // discountEarlier lowers the errors of earlier commands once the one that failed has a clear cause of its own.
 func (r *ranking) discountEarlier() {
-	if !slices.ContainsFunc(r.lines, func(l line) bool { return l.weight >= diffScore && l.standing == failedStep && !l.signs.any(generic) }) {
+	if !slices.ContainsFunc(r.lines, func(l line) bool {
+		return l.weight >= diffScore && l.standing == failedStep && l.signs&generic&^tally == 0
+	}) {
 		return
 	}
 	for i := range r.lines {

@@ -21,7 +21,7 @@ func (r *ranking) causes() []int {
 	best, seen := 0.0, map[uint64]bool{}
 	for i := range r.lines {
 		l := &r.lines[i]
-		if l.weight >= proseScore && l.standing >= unsureStep && !l.signs.any(snippet|frame) && (!l.signs.any(generic) || r.completed(i)) {
+		if l.weight >= proseScore && l.standing >= unsureStep && !l.signs.any(snippet|frame|common) && (!l.signs.any(generic) || r.completed(i)) {
 			specific, best = append(specific, i), max(best, l.weight)
 		}
 	}
@@ -50,7 +50,7 @@ func (r *ranking) message(i int) []int {
 	_, to := r.block(i)
 	for j := i + 1; j < to && len(found) < most; j++ {
 		next := &r.lines[j]
-		announced := j == i+1 && !next.signs.any(frame|snippet|passed|chatter|advice) && (l.announces() || next.indent > l.indent)
+		announced := j == i+1 && !next.signs.any(frame|snippet|passed|chatter|advice) && (l.announces() || next.indent > l.indent && !next.signs.any(common))
 		if announced || next.signs.any(assertion|changed) {
 			found = append(found, j)
 		}

@@ -87,7 +87,7 @@ func (r *reading) addCues(line []byte) {
 	}
 	lex.all.each(line, note)
 
-	if firstAlarm < firstWarning || r.signs.any(errorLevel) {
+	if firstAlarm <= firstWarning || r.signs.any(errorLevel) {
 		r.signs &^= warning
 	}
 	if r.signs.any(warningLevel) {

@@ -67,8 +67,8 @@ func (r *ranking) location(i int, checkout string) (Location, bool) {
 	return Location{Path: relative(file, checkout)}, ok
 }
 
-// locations returns the project's files that the suspects name, best first.
-func (r *ranking) locations(suspects []int, checkout string) []Location {
+// locations returns the project's files that the suspects name, best first, or else those in the lines shown.
+func (r *ranking) locations(suspects, shown []int, checkout string) []Location {
 	var all []Location
 	for _, i := range suspects {
 		l, at := &r.lines[i], r.placeOf(i)
@@ -81,6 +81,13 @@ func (r *ranking) locations(suspects []int, checkout string) []Location {
 		}
 		if ok && !inLibrary(found.Path) && !slices.Contains(all, found) {
 			all = append(all, found)
+		}
+	}
+	for _, i := range shown {
+		if l := &r.lines[i]; len(all) == 0 && l.standing >= unsureStep && (l.place.end > 0 && !l.signs.any(generic|warning) || isPathAlone(l.body)) {
+			if found, ok := r.location(i, checkout); ok && !inLibrary(found.Path) {
+				all = append(all, found)
+			}
 		}
 	}
 	all = slices.DeleteFunc(slices.Clone(all), func(file Location) bool {

@@ -154,7 +154,7 @@ func relative(file, checkout string) string {
 var libraryFolders = []string{
 	"node_modules/", "site-packages/", "dist-packages/", "/usr/lib", "/usr/include/", "/usr/local/", "/gems/",
 	".cargo/", "/rustc/", "/pkg/mod/", "/hostedtoolcache/", "node:internal", "vendor/", "/.rvm/", "/lib/python", "/.m2/", "/.gradle/",
-	"/.pub-cache/", "/.stack/", "/Xcode", "Pods/", "/go/src/runtime/", "/go/src/testing/", "/tmp/", "org.junit.", "junit.framework.", "java.base/",
+	"/.pub-cache/", "/.stack/", "/Xcode", "Pods/", "/go/src/runtime/", "/go/src/testing/", "testing.go", "/tmp/", "org.junit.", "junit.framework.", "java.base/",
 	"org.assertj.", "org.hamcrest.", "org.scalatest.", "org.apache.maven.", "org.gradle.", "org.springframework.", "at java.", "at scala.", "at kotlin.", "org.codehaus.", "reflect.", "<frozen ",
 }
 

@@ -60,6 +60,7 @@ func rank(lines []line, green *templates, succeeded bool) *ranking {
 	r.discountExpected()
 	r.discountRecovered()
 	r.discountFrequent()
+	r.followSummary()
 	r.discountEarlier()
 	r.addPosition()
 	r.discountRepeats()

@@ -17,7 +17,7 @@ func (r *ranking) findMonotony() {
 	}
 	for i := range r.lines {
 		l := &r.lines[i]
-		if counts[kinds[i]] >= many && l.kind == trace.Output && l.score < troubleScore && !l.signs.any(snippet|frame|located|warning|errorLevel) {
+		if counts[kinds[i]] >= many && l.kind == trace.Output && l.score <= proseScore && !l.signs.any(snippet|frame|located|warning|errorLevel|generic) {
 			l.signs |= common
 		}
 	}

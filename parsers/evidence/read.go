@@ -87,7 +87,7 @@ func (r *ranking) describe(report *Report, secrets *redact.Log, budget, total in
 	}
 	report.Excerpt, report.Lines = r.excerpt(candidates, budget, total, width)
 	report.Shown = r.show(shown)
-	report.Locations = r.locations(suspects, checkout)
+	report.Locations = r.locations(suspects, shown, checkout)
 	report.Fingerprint = r.fingerprint(causes, checkout)
 }
 

@@ -84,7 +84,7 @@ func onePrefix(b []byte) int {
 	switch {
 	case hasPrefix(b, "##[error]"):
 		return len("##[error]")
-	case hasPrefix(b, "│ "), hasPrefix(b, "# "): // Terraform's frame, and the comments of TAP
+	case hasPrefix(b, "│ "), hasPrefix(b, "┃ "), hasPrefix(b, "# "): // a frame, or a comment of TAP
 		return len(word) + 1
 	case !spaced || len(word) < 2:
 		return 0
