@@ -138,7 +138,7 @@ func reference(s string) bool {
 	case '%':
 		return len(s) <= 4 || len(name) == 1 && strings.Count(s, "%") > 1 || at(s, end) == '%' && end+1 == len(s)
 	case '{':
-		return oneOf(at(s, end), "}[") && !(has(name, digit) && has(name, upper) && has(name, lower))
+		return oneOf(at(s, end), "}[") && (!has(name, digit) || !has(name, upper) || !has(name, lower))
 	}
 	return false
 }

@@ -84,7 +84,7 @@ func endsValue(s string, i int) bool {
 		if s[i] == ';' && at(ahead, end) == ' ' { // User Id=
 			end = skip(ahead, end+1, letter)
 		}
-		return is(next, boundary|divider) || end > 0 && oneOf(at(ahead, end), "=:") && !(end > 5 && random(ahead[:end]))
+		return is(next, boundary|divider) || end > 0 && oneOf(at(ahead, end), "=:") && (end <= 5 || !random(ahead[:end]))
 	}
 	return false
 }

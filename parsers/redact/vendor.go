@@ -17,8 +17,10 @@ type vendorRule struct {
 	pattern     func() *regexp.Regexp // nil for a rule that is left out
 }
 
-// vendorRules are indexed by the first two bytes of their keyword.
-var vendorRules = sync.OnceValue(func() map[string][]vendorRule {
+var vendorRules = sync.OnceValue(indexRules)
+
+// indexRules files the rules under the first two bytes of each of their keywords.
+func indexRules() map[string][]vendorRule {
 	index := map[string][]vendorRule{}
 	for table := range strings.SplitSeq(config.DefaultConfig, "\n[[rules]]\n") {
 		_, list, _ := strings.Cut(table, "\nkeywords = [")
@@ -33,7 +35,7 @@ var vendorRules = sync.OnceValue(func() map[string][]vendorRule {
 		}
 	}
 	return index
-})
+}
 
 // compileRule returns nil for the rules that find no token by its shape: those for certain files,
 // those for a credential's harmless companions, and the generic ones, whose work this package does

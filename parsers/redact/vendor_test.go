@@ -123,3 +123,14 @@ func TestVendorTokensGoWithoutContext(t *testing.T) {
 	}
 	t.Logf("%d rules tried", len(tried))
 }
+
+// BenchmarkFirstToken is what a process pays once, when it first meets a random word.
+func BenchmarkFirstToken(b *testing.B) {
+	for b.Loop() {
+		for _, rule := range indexRules()["gl"] {
+			if rule.keyword == "glpat-" {
+				rule.pattern()
+			}
+		}
+	}
+}
