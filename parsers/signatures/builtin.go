@@ -16,12 +16,13 @@ var files embed.FS
 // Catalogue is a set of signatures. It never changes, and is safe for concurrent use.
 type Catalogue struct {
 	entries []entry
+	layers  int
 }
 
 // entry is a signature with the little that has to be known before it is needed.
 type entry struct {
 	id             string
-	own            bool // an operator's or a project's
+	layer          int // zero if built in; each file that is added lies above those before
 	match, command patterns
 	reasons        []string
 	signature      func() *signature
@@ -72,7 +73,7 @@ func lazyEntry(item string) entry {
 }
 
 // blockScalar returns the indented lines after the "|" that starts value.
-func blockScalar(value string) string {
+func blockScalar(value string) patternLines {
 	block, end := strings.TrimPrefix(value, "|\n"), 0
 	for line := range strings.Lines(block) {
 		if !strings.HasPrefix(line, "    ") {
@@ -80,7 +81,7 @@ func blockScalar(value string) string {
 		}
 		end += len(line)
 	}
-	return block[:end]
+	return patternLines(block[:end])
 }
 
 func mustLoad(err error) {

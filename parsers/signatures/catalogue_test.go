@@ -7,8 +7,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"pitcrew/parsers/redact"
 )
 
 // parsedBuiltin reads the built-in files as strictly as a project's own.
@@ -34,13 +32,24 @@ func parsedBuiltin(t testing.TB) []written {
 }
 
 func TestBuiltinExamples(t *testing.T) {
-	redactor := redact.New(redact.Options{})
+	t.Parallel()
 	for _, s := range parsedBuiltin(t) {
 		if len(s.Examples) == 0 || len(s.Advice.Developer)+len(s.Advice.Infrastructure) == 0 {
 			t.Errorf("%s needs an example and advice", s.ID)
 		}
-		if err := Builtin().checkExamples(s.signature, redactor); err != nil {
+		if err := Builtin().checkExamples(s.signature, testRedactor()); err != nil {
 			t.Errorf("%s: %v", s.ID, err)
+		}
+	}
+}
+
+// A pattern without a literal is compiled for every log and run on every line.
+func TestEveryBuiltinPatternCanBeRuledOutCheaply(t *testing.T) {
+	for _, e := range Builtin().entries {
+		for _, p := range e.match {
+			if len(p.literals) == 0 {
+				t.Errorf("%s: `%s` has no text that every match must hold", e.id, p.source)
+			}
 		}
 	}
 }

@@ -15,11 +15,17 @@ import (
 	"pitcrew/parsers/redact"
 )
 
-// Limits on a file of signatures.
+// Limits on a file of signatures. A project's file is untrusted, and the time to
+// check it grows with the size of its patterns times that of its examples.
 const (
 	// MaxFileSize is the largest file that With takes, in bytes.
 	MaxFileSize = 256 << 10
-	maxPatterns = 1000
+	// maxFileProgram is the size of all compiled patterns: about one step for each character.
+	maxFileProgram  = 10_000
+	maxSignatures   = 200
+	maxExampleBytes = 32 << 10
+	// maxExampleWork is the most steps that the file's patterns may take on its examples.
+	maxExampleWork = 30_000_000
 )
 
 // With returns a copy of c with the signatures of a YAML file in front. One with
@@ -29,12 +35,12 @@ func (c *Catalogue) With(name string, data []byte) (*Catalogue, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	with := &Catalogue{}
+	with := &Catalogue{layers: c.layers + 1}
 	ids := map[string]bool{}
 	for _, s := range added {
 		ids[s.ID] = true
 		with.entries = append(with.entries, entry{
-			id: s.ID, own: true, match: s.match, command: s.command, reasons: s.Reasons,
+			id: s.ID, layer: with.layers, match: s.match, command: s.command, reasons: s.Reasons,
 			signature: func() *signature { return s.signature },
 		})
 	}
@@ -68,21 +74,24 @@ func parse(data []byte) ([]written, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(items) > maxSignatures {
+		return nil, fmt.Errorf("line %d: the file has more than %d signatures: merge those with the same advice", items[maxSignatures].Line, maxSignatures)
+	}
 	var all []written
-	count := 0
+	var size fileSize
 	for _, item := range items {
 		var d definition
-		if err := conform(item, reflect.TypeOf(d)); err != nil {
+		if err := conform(item, reflect.TypeFor[definition]()); err != nil {
 			return nil, err
 		}
 		if err := item.Decode(&d); err != nil {
 			return nil, fmt.Errorf("line %d: %w", item.Line, err)
 		}
 		w := written{newSignature(d), item.Line}
-		if count += len(w.Reasons) + len(w.patterns()); count > maxPatterns {
-			return nil, w.fault(fmt.Errorf("the file has more than %d patterns and reasons: remove some", maxPatterns))
-		}
 		if err := w.validate(); err != nil {
+			return nil, w.fault(err)
+		}
+		if err := size.add(w.signature); err != nil {
 			return nil, w.fault(err)
 		}
 		if i := slices.IndexFunc(all, func(other written) bool { return other.ID == w.ID }); i >= 0 {
@@ -90,12 +99,55 @@ func parse(data []byte) ([]written, error) {
 		}
 		all = append(all, w)
 	}
-	return all, nil
+	return all, checkWork(all)
+}
+
+// checkWork refuses a file whose examples would take long to try.
+func checkWork(all []written) error {
+	var ps patterns
+	for _, w := range all {
+		ps = append(ps, w.patterns()...)
+	}
+	work := 0
+	for _, w := range all {
+		for _, e := range slices.Concat(w.Examples, w.Counterexamples) {
+			for text := range strings.Lines(strings.ToLower(e.Log)) {
+				for _, p := range ps {
+					if p.literals.anyIn(func(literal string) bool { return strings.Contains(text, literal) }) {
+						work += p.size * len(text)
+					}
+				}
+			}
+		}
+		if work > maxExampleWork {
+			return w.fault(errors.New("the examples would take too long to try: shorten them, or put some plain words into each pattern"))
+		}
+	}
+	return nil
+}
+
+// fileSize sums what the limits on a file count.
+type fileSize struct{ program, examples int }
+
+func (f *fileSize) add(s *signature) error {
+	for _, p := range s.patterns() {
+		f.program += p.size
+	}
+	for _, e := range slices.Concat(s.Examples, s.Counterexamples) {
+		f.examples += len(e.Log)
+	}
+	switch {
+	case f.program > maxFileProgram:
+		return fmt.Errorf("the file's patterns come to more than about %d characters: shorten or remove some", maxFileProgram)
+	case f.examples > maxExampleBytes:
+		return fmt.Errorf("the file's examples come to more than %d KiB: keep only the lines that matter", maxExampleBytes>>10)
+	}
+	return nil
 }
 
 func listItems(data []byte) ([]*yaml.Node, error) {
 	if len(data) > MaxFileSize {
-		return nil, fmt.Errorf("the file is larger than %d KiB: shorten its examples", MaxFileSize>>10)
+		return nil, fmt.Errorf("the file is larger than %d KiB: remove signatures or examples", MaxFileSize>>10)
 	}
 	var items []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
@@ -114,8 +166,8 @@ func listItems(data []byte) ([]*yaml.Node, error) {
 }
 
 // conform checks that node has the shape of t, with errors in the author's terms.
-// It also settles what has only one meaning: the letter case of keys, and a
-// single value where a list may stand.
+// It also settles what has only one meaning: the letter case of keys, a single
+// value where a list may stand, and a list of patterns.
 func conform(node *yaml.Node, t reflect.Type) error {
 	switch {
 	case node.Kind == yaml.AliasNode:
@@ -134,6 +186,17 @@ func conform(node *yaml.Node, t reflect.Type) error {
 				return err
 			}
 		}
+	case t == reflect.TypeFor[patternLines]() && node.Kind == yaml.SequenceNode && node.Style != yaml.FlowStyle:
+		// On one line, a pattern such as [a-z] would pass for a list.
+		var lines []string
+		for _, item := range node.Content {
+			if err := conform(item, reflect.TypeFor[string]()); err != nil {
+				return err
+			}
+			lines = append(lines, item.Value)
+		}
+		node.Content = nil
+		node.SetString(strings.Join(lines, "\n"))
 	case node.Kind != yaml.ScalarNode:
 		return fmt.Errorf(`line %d: expected text: quote it, or put it on the lines below "key: |"`, node.Line)
 	}
@@ -148,6 +211,7 @@ func conformFields(node *yaml.Node, t reflect.Type) error {
 	if node.Kind != yaml.MappingNode {
 		return fmt.Errorf("line %d: expected keys with values: use %s", node.Line, strings.Join(keys, ", "))
 	}
+	seen := map[string]bool{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0], pair[1]
 		key.Value = normalised(key.Value)
@@ -155,6 +219,10 @@ func conformFields(node *yaml.Node, t reflect.Type) error {
 		if i < 0 {
 			return fmt.Errorf("line %d: unknown key %.64q: use one of %s", key.Line, key.Value, strings.Join(keys, ", "))
 		}
+		if seen[key.Value] {
+			return fmt.Errorf("line %d: %q stands twice: keep one, with all of its values", key.Line, key.Value)
+		}
+		seen[key.Value] = true
 		if err := conform(value, t.Field(i).Type); err != nil {
 			return err
 		}

@@ -68,7 +68,9 @@ type verdict struct {
 
 // decide weighs findings, which come the most telling first. It may find nothing.
 func (x *excerpt) decide(findings []*finding) verdict {
-	if own := first(findings, func(f *finding) bool { return f.own && f.Role.rank() <= cause.rank() }); own != nil {
+	if own := first(findings, func(f *finding) bool {
+		return f.own() && f.Role.rank() <= cause.rank() && (!f.line.aside || f.line.leads())
+	}); own != nil {
 		return verdict{finding: own}
 	}
 	fault, failure := x.fault(findings), x.failure(findings)

@@ -81,7 +81,7 @@ func (c *Catalogue) forCommand(command line) *signature {
 
 // canExplainRunner reports whether f may stand for a failure outside the script.
 func (f *finding) canExplainRunner() bool {
-	return f.own || f.Role == root || f.Owner == Infrastructure || f.Category == CIConfig || f.Category == Runner || f.Category == Registry
+	return f.own() || f.Role == root || f.Owner == Infrastructure || f.Category == CIConfig || f.Category == Runner || f.Category == Registry
 }
 
 // refines reports whether the log tells GitLab's story in more detail.

@@ -122,8 +122,8 @@ func inPassedTests(lines []evidence.Line) []bool {
 
 // unwrapped returns a line as its tool printed it.
 func unwrapped(text string) line {
-	if c := colour()[0]; strings.Contains(text, c.literal) {
-		text = c.regexp().ReplaceAllString(text, "")
+	if strings.Contains(text, "^[[") {
+		text = colour()[0].regexp().ReplaceAllString(text, "")
 	}
 	l := newLine(strings.TrimSpace(text))
 	if _, prefix := wrapper().find(l); prefix != nil {

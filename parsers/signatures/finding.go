@@ -22,8 +22,12 @@ const (
 	commandValue = "command" // the failing command, if it is short enough to type
 )
 
-// maxCommand is the longest command that advice repeats.
-const maxCommand = 80
+const (
+	// maxCommand is the longest command that advice repeats.
+	maxCommand = 80
+	// maxFindings is how many findings of one role are weighed against the others.
+	maxFindings = 200
+)
 
 var (
 	// label is a severity before a message, which a summary does without.
@@ -38,9 +42,12 @@ type finding struct {
 	line    line
 	at      int    // the index of the line in its excerpt
 	matched string // the part of the line that the pattern covers
-	own     bool
+	layer   int    // that of its entry
 	values  values
 }
+
+// own reports whether the signature is an operator's or a project's.
+func (f *finding) own() bool { return f.layer > 0 }
 
 // findings returns all that matches in x, the most telling first.
 func (c *Catalogue) findings(x *excerpt) []*finding {
@@ -49,7 +56,7 @@ func (c *Catalogue) findings(x *excerpt) []*finding {
 	for _, e := range c.entries {
 		possible = possible[:0]
 		for _, p := range e.match {
-			if x.grams.mayContain(p.literal) {
+			if p.literals.anyIn(x.grams.mayContain) {
 				possible = append(possible, p)
 			}
 		}
@@ -64,9 +71,13 @@ func (c *Catalogue) findings(x *excerpt) []*finding {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *finding) int {
-		return cmp.Or(a.Role.rank()-b.Role.rank(), a.line.rank-b.line.rank, a.at-b.at, b.conditions()-a.conditions(), len(b.matched)-len(a.matched))
+		return cmp.Or(a.Role.rank()-b.Role.rank(), b.layer-a.layer, a.line.rank-b.line.rank, a.at-b.at, b.conditions()-a.conditions(), len(b.matched)-len(a.matched))
 	})
-	return all
+	kept := map[role]int{}
+	return slices.DeleteFunc(all, func(f *finding) bool {
+		kept[f.Role]++
+		return kept[f.Role] > maxFindings
+	})
 }
 
 // conditions counts what a signature asks for beyond its line. On one line, the more particular signature wins.
@@ -82,7 +93,7 @@ func (x *excerpt) find(e entry, match patterns, i int) *finding {
 	if p == nil {
 		return nil
 	}
-	f := &finding{signature: e.signature(), line: x.lines[i], at: i, matched: groups[0], own: e.own, values: values{}}
+	f := &finding{signature: e.signature(), line: x.lines[i], at: i, matched: groups[0], layer: e.layer, values: values{}}
 	f.values.add(p, groups)
 	if len(f.next) > 0 && !f.values.addFirst(f.next, x.from(i, down, closeReach)) {
 		return nil

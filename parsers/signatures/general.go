@@ -118,7 +118,7 @@ func category(f *finding, findings []*finding, purpose *signature) Category {
 	}
 	shared := f.Role.rank() >= hint.rank() && f.Owner == Developer
 	switch {
-	case f.own:
+	case f.own():
 		return f.Category
 	case f.Category == Script && (meant == DockerBuild || slices.ContainsFunc(findings, func(g *finding) bool { return g.Category == DockerBuild })):
 		return DockerBuild

@@ -1,63 +1,100 @@
 package signatures
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
 
-// requiredLiteral returns, in lower case, the longest run of plain ASCII that is
-// in every match of a regular expression, or "" if it can tell of none. Asking
-// regexp/syntax would cost nearly as much as compiling.
-func requiredLiteral(expr string) string {
+// literals are lower-case texts, of which every match of a pattern holds at
+// least one. If there are none, nothing is known.
+type literals []string
+
+// anyIn reports whether a text may match, given a test for what it contains.
+func (ls literals) anyIn(contains func(string) bool) bool {
+	return len(ls) == 0 || slices.ContainsFunc(ls, contains)
+}
+
+// strength is the length of the shortest: the longer, the fewer lines hold it by chance.
+func (ls literals) strength() int {
+	if len(ls) == 0 {
+		return 0
+	}
+	return len(slices.MinFunc(ls, func(a, b string) int { return len(a) - len(b) }))
+}
+
+// requiredLiterals reads them off a regular expression. Asking regexp/syntax
+// would cost nearly as much as compiling.
+func requiredLiterals(expr string) literals {
 	for i := 0; i+1 < len(expr); i++ {
 		if expr[i] == '\\' {
 			if i++; strings.IndexByte("QxpP01234567", expr[i]) >= 0 { // an escape of more than one letter
-				return ""
+				return nil
 			}
 		}
 	}
-	literal, _ := groupLiteral(expr, 0)
-	return strings.ToLower(literal)
+	var lower literals
+	found, _ := groupLiterals(expr, 0)
+	for _, literal := range found {
+		lower = append(lower, strings.ToLower(literal))
+	}
+	return lower
 }
 
-// groupLiteral reads from start to the end of the group, and returns where that is.
-func groupLiteral(expr string, start int) (best string, end int) {
-	run, alternatives := make([]byte, 0, 64), false
+// groupLiterals reads the alternatives from i to the end of their group, and returns where that is.
+func groupLiterals(expr string, i int) (all literals, end int) {
+	for known := true; ; i++ {
+		var branch literals
+		branch, i = branchLiterals(expr, i)
+		all, known = append(all, branch...), known && len(branch) > 0
+		if i < len(expr) && expr[i] == '|' {
+			continue
+		}
+		if !known {
+			return nil, i
+		}
+		return all, i
+	}
+}
+
+// branchLiterals picks the strongest of one alternative's runs of plain text and its groups.
+func branchLiterals(expr string, i int) (best literals, end int) {
+	run, strength := make([]byte, 0, 64), 0
 	endRun := func() {
-		if len(run) > len(best) {
-			best = string(run)
+		if len(run) > strength {
+			best, strength = literals{string(run)}, len(run)
 		}
 		run = run[:0]
 	}
-	i := start
-	for ; i < len(expr) && expr[i] != ')'; i++ {
-		c, plain, inner := expr[i], false, ""
-		switch c {
+	for ; i < len(expr) && expr[i] != ')' && expr[i] != '|'; i++ {
+		var plain string
+		var inner literals
+		switch c := expr[i]; c {
 		case '\\':
-			i = min(i+1, len(expr)-1)
-			c = expr[i]
-			plain = c < '0' || strings.IndexByte(`:;<=>?@[\]^_{|}~`, c) >= 0
+			if i = min(i+1, len(expr)-1); expr[i] < '0' || strings.IndexByte(`:;<=>?@[\]^_{|}~`, expr[i]) >= 0 {
+				plain = expr[i : i+1]
+			}
 		case '[':
 			i = classEnd(expr, i)
 		case '(':
-			inner, i = groupLiteral(expr, groupStart(expr, i))
+			inner, i = groupLiterals(expr, groupStart(expr, i))
 		case '{': // a count, or the name of a placeholder
 			i = len(expr) - len(strings.TrimLeftFunc(expr[i+1:], isNameOrCount)) - 1
-		case '|':
-			alternatives = true
+		case '.', '+', '^', '$', '?', '*', '}':
 		default:
-			plain = c < 0x80 && strings.IndexByte(`.+^$?*}`, c) < 0
+			_, size := utf8.DecodeRuneInString(expr[i:])
+			plain, i = expr[i:i+size], i+size-1
 		}
 		optional := mayVanish(expr[min(i+1, len(expr)):])
-		if plain && !optional {
-			run = append(run, c)
+		if plain != "" && !optional {
+			run = append(run, plain...)
 			continue
 		}
-		endRun()
-		if !optional && len(inner) > len(best) {
-			best = inner
+		if endRun(); !optional && inner.strength() > strength {
+			best, strength = inner, inner.strength()
 		}
 	}
-	if endRun(); alternatives {
-		return "", i
-	}
+	endRun()
 	return best, i
 }
 
@@ -68,7 +105,9 @@ func isNameOrCount(r rune) bool {
 // mayVanish reports whether rest starts by making what came before it optional.
 // Flags such as (?i) stand between the two without parting them.
 func mayVanish(rest string) bool {
-	rest = strings.TrimLeft(rest, "+")
+	for strings.HasPrefix(rest, "+") {
+		rest = rest[1:]
+	}
 	if after, ok := strings.CutPrefix(rest, "(?"); ok {
 		after, ok = strings.CutPrefix(strings.TrimLeft(after, "imsU-"), ")")
 		return ok && mayVanish(after)

@@ -22,11 +22,13 @@ const wordShape = `[^\s'"‘’` + "`" + `]*[^\s'"‘’.,:;` + "`" + `]`
 
 var placeholder = regexp.MustCompile(`%\{\w+\}`)
 
-// pattern is a regular expression that is compiled when a line first holds its
-// literal. A log wakes a few dozen of the catalogue's many hundreds.
+// pattern is a regular expression that is compiled when a line first holds one
+// of its literals. A log wakes a few dozen of the catalogue's many hundreds.
 type pattern struct {
-	source  string
-	literal string // lower-case text that is part of every match; may be empty
+	source   string
+	literals literals
+
+	size int // of its program; known once it is validated
 
 	once     sync.Once
 	compiled *regexp.Regexp
@@ -34,18 +36,18 @@ type pattern struct {
 
 type patterns []*pattern
 
-func newPatterns(block string) patterns {
+func newPatterns(block patternLines) patterns {
 	var ps patterns
-	for line := range strings.Lines(block) {
+	for line := range strings.Lines(string(block)) {
 		if source := strings.TrimSpace(line); source != "" {
-			ps = append(ps, &pattern{source: source, literal: requiredLiteral(source)})
+			ps = append(ps, &pattern{source: source, literals: requiredLiterals(source)})
 		}
 	}
 	return ps
 }
 
 // lazily is newPatterns for a package variable, which must cost nothing at start-up.
-func lazily(block string) func() patterns {
+func lazily(block patternLines) func() patterns {
 	return sync.OnceValue(func() patterns { return newPatterns(block) })
 }
 
@@ -67,15 +69,20 @@ func (p *pattern) regexp() *regexp.Regexp {
 }
 
 func (p *pattern) validate() error {
+	if len(p.source) > maxProgram {
+		return fmt.Errorf("pattern `%.80s` is longer than %d bytes: split it", p.source, maxProgram)
+	}
 	tree, err := syntax.Parse(p.expanded(), syntax.Perl)
 	if err != nil {
-		return fmt.Errorf("pattern `%s`: %w; write it in RE2 syntax, with a backslash before literal punctuation", p.source, err)
+		return fmt.Errorf("pattern `%.80s`: %w; write it in RE2 syntax, with a backslash before literal punctuation", p.source, err)
 	}
-	if program, err := syntax.Compile(tree.Simplify()); err != nil || len(program.Inst) > maxProgram {
-		return fmt.Errorf("pattern `%s` is too complex: split it, or repeat with + in place of a count", p.source)
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil || len(program.Inst) > maxProgram {
+		return fmt.Errorf("pattern `%.80s` is too complex: split it, or repeat with + in place of a count", p.source)
 	}
+	p.size = len(program.Inst)
 	if p.regexp().MatchString("") {
-		return fmt.Errorf("pattern `%s` matches the empty line: add some words of the message", p.source)
+		return fmt.Errorf("pattern `%.80s` matches the empty line: add some words of the message", p.source)
 	}
 	return nil
 }
@@ -83,8 +90,9 @@ func (p *pattern) validate() error {
 // find returns the first pattern that matches l, and the matched text followed
 // by that of the pattern's groups.
 func (ps patterns) find(l line) (*pattern, []string) {
+	contains := func(literal string) bool { return strings.Contains(l.lower, literal) }
 	for _, p := range ps {
-		if strings.Contains(l.lower, p.literal) {
+		if p.literals.anyIn(contains) {
 			if groups := p.regexp().FindStringSubmatch(l.text); groups != nil {
 				return p, groups
 			}

@@ -25,25 +25,27 @@ var roles = []role{root, cause, effect, hint, symptom}
 
 func (r role) rank() int { return slices.Index(roles, r) }
 
-// definition is a signature as it is written. The pattern fields hold one
-// pattern a line, which spares authors the quoting of regular expressions.
+// patternLines holds one pattern a line, which spares authors the quoting of regular expressions.
+type patternLines string
+
+// definition is a signature as it is written.
 type definition struct {
-	ID              string    `yaml:"id"`
-	Match           string    `yaml:"match"`
-	Command         string    `yaml:"command"`
-	Reasons         []string  `yaml:"reasons"`
-	Next            string    `yaml:"next"`
-	Given           string    `yaml:"given"`
-	Unless          string    `yaml:"unless"`
-	Above           string    `yaml:"above"`
-	Below           string    `yaml:"below"`
-	Owner           Owner     `yaml:"owner"`
-	Category        Category  `yaml:"category"`
-	Role            role      `yaml:"role"`
-	Summary         string    `yaml:"summary"`
-	Advice          Advice    `yaml:"advice"`
-	Examples        []example `yaml:"examples"`
-	Counterexamples []example `yaml:"counterexamples"`
+	ID              string       `yaml:"id"`
+	Match           patternLines `yaml:"match"`
+	Command         patternLines `yaml:"command"`
+	Reasons         []string     `yaml:"reasons"`
+	Next            patternLines `yaml:"next"`
+	Given           patternLines `yaml:"given"`
+	Unless          patternLines `yaml:"unless"`
+	Above           patternLines `yaml:"above"`
+	Below           patternLines `yaml:"below"`
+	Owner           Owner        `yaml:"owner"`
+	Category        Category     `yaml:"category"`
+	Role            role         `yaml:"role"`
+	Summary         string       `yaml:"summary"`
+	Advice          Advice       `yaml:"advice"`
+	Examples        []example    `yaml:"examples"`
+	Counterexamples []example    `yaml:"counterexamples"`
 }
 
 // example is a log that a signature must decide, or as a counterexample must not.
@@ -87,6 +89,7 @@ const (
 	maxSentence = 300 // characters in a summary or a step of advice
 	maxSteps    = 2
 	maxExamples = 10
+	maxPatterns = 50
 )
 
 var idShape = regexp.MustCompile(`^\w[\w.-]{0,63}$`)
@@ -104,6 +107,8 @@ func (s *signature) validate() error {
 		return errors.New(`give it a "summary": one sentence that names the cause`)
 	case len(s.Advice.Developer) > maxSteps || len(s.Advice.Infrastructure) > maxSteps:
 		return fmt.Errorf("its advice is too long: keep %d steps for each side", maxSteps)
+	case len(s.patterns()) > maxPatterns:
+		return fmt.Errorf("it has more than %d patterns: split it", maxPatterns)
 	case len(s.Examples)+len(s.Counterexamples) > maxExamples:
 		return fmt.Errorf("it has too many examples: keep %d, counterexamples included", maxExamples)
 	}

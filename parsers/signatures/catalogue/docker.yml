@@ -37,6 +37,8 @@
         STEP 2/2: COPY dist/app.js /app/
         Error: building at STEP "COPY dist/app.js /app/": checking on sources under "/builds/shop/web": copier: stat: "/dist/app.js": no such file or directory
     - log: |
+        error building image: error building stage: failed to get files used from context: failed to get fileinfo for /builds/shop/web/dist: lstat /builds/shop/web/dist: no such file or directory
+    - log: |
         ERROR: failed to solve: failed to compute cache key: failed to calculate checksum of ref a1::b2: "/dist/app.js": not found
 
 - id: dockerfile-missing
@@ -75,6 +77,8 @@
     The command '(?:/bin/(?:ba)?sh -c )?(?P<step>.+)' returned a non-zero code
     building at STEP "RUN (?P<step>.+)": .*exit status
     error building stage: failed to execute command
+  above: |
+    ^INFO\S* +RUN (?P<step>.+)
   owner: developer
   category: docker-build
   role: symptom

@@ -265,6 +265,8 @@
     (?P<message>(?:File|Directory) not found(?: by glob)?: /\S+)
     (?P<message>Installed \(but unpackaged\) file\(s\) found)
     error: (?P<message>Empty %files file \S+)
+  unless: |
+    ^warning: Installed
   owner: developer
   category: build
   summary: 'The spec file''s %files list does not match what the build installed: {message}.'
