@@ -8,6 +8,9 @@ import (
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 )
 
+// Owner is the highest role.
+const Owner = api.OwnerPermissions
+
 const maxMembers = 2000
 
 // Roles is Role for many users, in one request for each hundred. Those with none are left out.
