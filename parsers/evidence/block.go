@@ -5,6 +5,8 @@ import "pitcrew/parsers/trace"
 const (
 	// maxBlock is the most lines in one block.
 	maxBlock = 200
+	// maxFlush is how far a failed test's block goes on without indentation.
+	maxFlush = 12
 	// maxLoose is how many lines in a row may stand in a failed test's block with nothing to show that they belong.
 	maxLoose = 3
 )
@@ -22,7 +24,7 @@ func (r *ranking) findBlocks() {
 		case open && r.belongs(i, head):
 			loose = 0
 		case open && r.lines[head].signs.any(verdict) && loose < maxLoose && !l.signs.any(routine|verdict|tally|symptom|warning),
-			open && hasPrefix(r.lines[head].body, "___") && !l.signs.any(verdict) && !hasPrefix(l.body, "===") && !hasPrefix(l.body, "-----"): // pytest draws its own bounds
+			open && r.lines[head].isBanner() && !l.signs.any(verdict) && !hasPrefix(l.body, "===") && !hasPrefix(l.body, "-----"): // pytest draws its own bounds
 			loose++
 		default:
 			head, loose = i, 0
@@ -47,8 +49,8 @@ func (r *ranking) belongs(i, head int) bool {
 	case above.signs.any(frame) && r.continues(i+1) && r.lines[i+1].signs.any(frame) && l.score < shoutScore: // a function, and then its place
 		return true
 	case h.signs.any(verdict):
-		return deeper || l.signs.any(errorLevel|assertion|diff|located|severity|cause|failure) && !l.signs.any(symptom|chatter|warning) ||
-			hasPrefix(l.body, "Traceback")
+		telling := l.signs.any(errorLevel|assertion|diff|located|severity|cause|failure) && !l.signs.any(symptom|chatter|warning)
+		return deeper || hasPrefix(l.body, "Traceback") || telling && (i-head < maxFlush || above.signs.any(snippet|frame))
 	case h.signs.any(warning):
 		return (deeper || above == h && !l.signs.any(routine|located|warning|alarming)) && !l.afterBlank && l.score < labelScore
 	case l.signs.any(located) && l.score >= placeScore:
@@ -65,6 +67,11 @@ func (r *ranking) belongs(i, head int) bool {
 
 // announces reports whether the line leaves its message to the next one.
 func (l *line) announces() bool { return hasSuffix(l.body, ":") || l.signs.any(bare) }
+
+// isBanner reports whether the line is pytest's "____ name ____".
+func (l *line) isBanner() bool {
+	return l.signs.any(verdict) && hasPrefix(l.body, "___") && hasSuffix(l.body, "___")
+}
 
 // block returns the range of the block that holds line i.
 func (r *ranking) block(i int) (from, to int) {
@@ -108,7 +115,7 @@ func (r *ranking) promoteLogged(verdictAt int) {
 		if l.signs.any(routine|verdict) || r.lines[l.head].signs.any(verdict|warning) {
 			return
 		}
-		if l.signs.any(located) && l.score >= placeScore {
+		if l.isDiagnostic() && l.score >= placeScore {
 			l.score = max(l.score, labelScore)
 			return
 		}

@@ -133,7 +133,7 @@ func (r *ranking) story(i int) []int {
 			return 0
 		case l.signs.any(snippet):
 			return r.tellingSource(j)
-		case j > from && j <= from+reach && !hasPrefix(r.lines[from].body, "___"), j > i && j <= i+reach && i != from:
+		case j > from && j <= from+reach && !r.lines[from].isBanner(), j > i && j <= i+reach && i != from:
 			return 1
 		}
 		return 0
@@ -182,7 +182,7 @@ func (r *ranking) lastWords(end int, chosen []int) []int {
 		case slices.ContainsFunc(chosen, func(j int) bool { return r.lines[j].head == l.head }):
 			return slices.DeleteFunc(found, func(j int) bool { return r.lines[j].weight < troubleScore })
 		case l.kind == trace.Command, l.repeat, l.signs.any(generic | routine | warning | snippet):
-		case !explained || l.weight >= shoutScore:
+		case !explained && l.indent == 0 || l.weight >= shoutScore:
 			found = append(found, i)
 		}
 	}
@@ -214,7 +214,7 @@ func (r *ranking) lastOutput(end int) []int {
 		case l.kind == trace.Script, l.kind == trace.Service, countLetters(l.body) == 0, l.signs.any(advice | frame):
 		case l.kind != trace.Output && (l.kind != trace.Command || output == 0):
 			found = append(found, i)
-		case l.kind == trace.Output && (!l.signs.any(routine) || output == 0 && !l.signs.any(passed)):
+		case l.kind == trace.Output && (!l.signs.any(routine|usual) || output == 0 && !l.signs.any(passed)):
 			found, output = append(found, i), output+1
 		}
 		if l.kind == trace.Command || !r.continues(i) {

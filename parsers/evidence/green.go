@@ -7,7 +7,29 @@ import (
 )
 
 // greenShare is what remains of a line's score if the last green run had it too.
-const greenShare = 0.25
+const greenShare = 0.2
+
+// compare lowers the lines that the green run had too. If the command that
+// failed printed little else, those few lines are suspects whatever they say.
+func (r *ranking) compare(green *templates) {
+	const few = 30
+	if green == nil {
+		return
+	}
+	var novel []*line
+	for i := range r.lines {
+		switch l := &r.lines[i]; {
+		case green.has(l.template):
+			l.weight *= greenShare
+			l.signs |= usual
+		case l.kind == trace.Output && l.standing == failedStep && !l.signs.any(routine|generic|frame|snippet|warning):
+			novel = append(novel, l)
+		}
+	}
+	for i := 0; i < len(novel) && len(novel) <= few; i++ {
+		novel[i].weight = max(novel[i].weight, symptomScore)
+	}
+}
 
 // templates is a Bloom filter of the lines of a log. With a million different lines, one answer in 300 is a false yes.
 type templates [1 << 19]uint64

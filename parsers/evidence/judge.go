@@ -1,6 +1,9 @@
 package evidence
 
-import "bytes"
+import (
+	"bytes"
+	"math"
+)
 
 // Scores say how surely a line, read alone, states the cause of a failure.
 const (
@@ -61,13 +64,14 @@ func judge(line []byte, red bool) reading {
 // addCues notes the cues in the body, which is given with its newline.
 func (r *reading) addCues(line []byte) {
 	lex := cues()
-	firstAlarm, firstWarning, longest := len(line), len(line), 0
+	firstAlarm, firstWarning, longest := math.MaxInt, math.MaxInt, 0
 	note := func(c *cue, at int) {
 		sign, score := weigh(c, line, at, r.indent == 0)
+		order := at<<8 - len(c.text) // of two cues at one place, the longer is meant
 		if sign == warning {
-			firstWarning = min(firstWarning, at)
+			firstWarning = min(firstWarning, order)
 		} else if score >= shoutScore && (sign != cause || at == 0) {
-			firstAlarm, longest = min(firstAlarm, at), max(longest, countLetters([]byte(c.text)))
+			firstAlarm, longest = min(firstAlarm, order), max(longest, countLetters([]byte(c.text)))
 		}
 		if sign != 0 && !r.signs.any(sign) {
 			r.family += c.id * c.id * 0x9e3779b1
@@ -87,13 +91,13 @@ func (r *reading) addCues(line []byte) {
 	}
 	lex.all.each(line, note)
 
-	if firstAlarm <= firstWarning || r.signs.any(errorLevel) {
+	if firstAlarm < firstWarning || r.signs.any(errorLevel) {
 		r.signs &^= warning
 	}
 	if r.signs.any(warningLevel) {
 		r.signs |= warning
 	}
-	if firstAlarm < len(line) && countLetters(r.body) < longest+3 {
+	if firstAlarm < math.MaxInt && countLetters(r.body) < longest+3 {
 		r.signs |= bare
 	}
 }
@@ -130,6 +134,9 @@ func weigh(c *cue, line []byte, at int, flush bool) (signs, float64) {
 			return 0, 0
 		} else if hasPrefix(line[end:], "to ") || flush && c.text == "Failed " { // "Failed to connect"
 			return failure, shoutScore
+		}
+		if countLetters(line) == 0 { // a drawing
+			return 0, 0
 		}
 		return verdict, verdictScore
 	case cause:
@@ -177,7 +184,7 @@ func countAround(line []byte, at, end int) (some, counted bool) {
 		from := skipBlanks(line, end+1)
 		to := skipDigits(line, from)
 		after := byteAt(line, to)
-		if plural := line[end-1]|0x20 != 'r'; to > from && (after == ',' || after == '\n' || after == ')' || after == ' ' && plural && !isUpper(line[end-1])) && (plural || line[from] == '0') {
+		if plural := line[end-1]|0x20 != 'r' && line[end-1]|0x20 != 'g'; to > from && (after == ',' || after == '\n' || after == ')' || after == ' ' && plural && !isUpper(line[end-1])) && (plural || line[from] == '0') {
 			return line[from] != '0', true
 		}
 	}

@@ -50,13 +50,9 @@ func rank(lines []line, green *templates, succeeded bool) *ranking {
 	r.promoteCounted()
 	r.promoteWarnings()
 	for i := range lines {
-		l := &lines[i]
-		l.weight = l.score * l.standing
-		if green.has(l.template) {
-			l.weight *= greenShare
-			l.signs |= usual
-		}
+		lines[i].weight = lines[i].score * lines[i].standing
 	}
+	r.compare(green)
 	r.discountExpected()
 	r.discountRecovered()
 	r.discountFrequent()
@@ -217,7 +213,7 @@ func (r *ranking) discountRepeats() {
 
 // favourFirst lifts the first of the errors that lead up to the best one, since the later ones often follow from it.
 func (r *ranking) favourFirst() {
-	const gap, peerShare, otherShare = 150, 0.8, 0.85
+	const gap, peerShare, otherShare = 150, 0.8, 0.75
 	best := 0
 	for i := range r.lines {
 		if r.lines[i].rank > r.lines[best].rank {
@@ -226,7 +222,7 @@ func (r *ranking) favourFirst() {
 	}
 	top, first := r.lines[best], best
 	for i := best - 1; i >= 0 && r.lines[i].step == top.step && r.lines[first].ordinal-r.lines[i].ordinal < gap; i-- {
-		if l := &r.lines[i]; l.weight >= max(peerShare*top.weight, assertionScore) && !l.signs.any(generic) {
+		if l := &r.lines[i]; l.weight >= max(peerShare*top.weight, assertionScore) && !l.signs.any(generic) && l.identity() != top.identity() {
 			first = i
 		}
 	}

@@ -17,7 +17,8 @@ func (r *ranking) findMonotony() {
 	}
 	for i := range r.lines {
 		l := &r.lines[i]
-		if counts[kinds[i]] >= many && l.kind == trace.Output && l.score <= proseScore && !l.signs.any(snippet|frame|located|warning|errorLevel|generic) {
+		if counts[kinds[i]] >= many && l.kind == trace.Output && l.score < shoutScore && !l.isDiagnostic() &&
+			!l.signs.any(snippet|frame|assertion|diff|warning|errorLevel|generic) {
 			l.signs |= common
 		}
 	}

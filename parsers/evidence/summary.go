@@ -19,7 +19,7 @@ func (r *ranking) followSummary() {
 			}
 			for n := 0; n < len(mentions) && len(mentions) <= rare; n++ {
 				if head := &r.lines[r.lines[mentions[n]].head]; !head.signs.any(usual | warning | generic) {
-					head.weight = max(head.weight, head.score, placeScore)
+					head.weight = max(head.weight, placeScore, min(head.score+placeBonus, shoutScore), head.score)
 					head.signs |= confirmed
 				}
 			}

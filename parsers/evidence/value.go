@@ -61,13 +61,13 @@ func (r *ranking) setValues(budget int) {
 		fromSymptom = r.fade(i, fromSymptom, upToCause, upToCause)
 
 		// The end of the output reaches further back over lines that are not worth their room.
-		worth := 1.0
+		worth, cost := 1.0, l.width()
 		if l.signs.any(routine&^common|usual) || l.signs.any(frame) && i-l.head > keptFrames {
-			worth = 0.4
+			worth, cost = 0.4, 0.4*cost
 		} else if l.signs.any(common) {
 			worth = 0.6
 		}
-		fromEnd *= math.Exp2(-worth * l.width() / (0.33 * float64(budget)))
+		fromEnd *= math.Exp2(-cost / (0.33 * float64(budget)))
 		near, last := max(l.value, fromBelow, fromSymptom), worth*fromEnd
 		l.value = max(near, last) + 0.25*min(near, last) + l.standing/1000
 	}
