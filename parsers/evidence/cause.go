@@ -43,7 +43,8 @@ func (r *ranking) leads(ranked []int) []int {
 	heads, kinds := map[int]bool{}, map[uint32]int{}
 	for _, i := range ranked {
 		l := &r.lines[i]
-		failedTest := r.lines[l.head].signs.any(verdict) && r.lines[l.head].weight >= shoutScore
+		head := &r.lines[l.head]
+		failedTest := head.signs.any(verdict) && head.weight >= shoutScore || head.signs.any(confirmed) && head.score >= assertionScore
 		if heads[l.head] || l.signs.any(generic) && !r.completed(i) || l.standing < unsureStep && l.score < shoutScore ||
 			len(first) > 0 && l.rank < share*r.lines[first[0]].rank && !failedTest {
 			continue
