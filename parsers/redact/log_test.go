@@ -32,7 +32,7 @@ func TestLogRemembersWhatWasNamedOutsideTheExcerpt(t *testing.T) {
 		"+ mysql -uroot -p‹pw› shop", "+ docker login -u ci -p ‹pw› registry", "+ curl -u ci:‹pw› https://api", "+ sshpass -p ‹word› ssh web1",
 		"+ echo ‹pw› | docker login --password-stdin", "- name: DB_PASSWORD\n  value: ‹pw›", "-----BEGIN PRIVATE KEY-----\n‹line›\n",
 		"kind: Secret\ndata:\n  dsn: ‹b64›", "<password>‹pw›</password>", "+ SIGNING_KEY=‹hex64›", "DB_PW=‹pw›", "NEXUS_PSW=‹pw›",
-		"+ HASH_SALT=‹hex›", "SESSION=‹hex›",
+		"+ HASH_SALT=‹hex›", "['mysql', '-uroot', '-p‹pw›']",
 	} {
 		for offset := range 2 { // the sieve reads every other position
 			naming, secrets := newFaker(9).fill(template)

@@ -59,7 +59,7 @@ func credentialIn(word, previous string) int {
 		}
 	case (previous == "-t" || previous == "-k") && len(word) == 36 && strings.Count(word, "-") == 4 && all(word, hexDigit|joiner):
 		return 0 // a UUID as a token
-	case previous == "--user" || at(previous, 0) == '-' && all(previous[1:], letter) && strings.HasSuffix(previous, "u"):
+	case previous == "--user" || previous == "-a" || at(previous, 0) == '-' && all(previous[1:], letter) && strings.HasSuffix(previous, "u"):
 		if _, password, _ := strings.Cut(word, ":"); chosen(password) && !strings.HasPrefix(password, "//") {
 			return len(word) - len(password)
 		}
