@@ -104,8 +104,5 @@ func (b *bot) reply(ctx context.Context, key string, request chat.Request, reply
 	if err == nil {
 		_, err = b.chat.Send(ctx, key+"/reply", place, chat.Message{Text: reply.Text})
 	}
-	if chat.Final(err) {
-		return queue.GiveUp(err)
-	}
-	return err
+	return chat.GiveUpIfFinal(err)
 }

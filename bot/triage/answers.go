@@ -3,11 +3,8 @@ package triage
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"database/sql"
 	"errors"
-	"fmt"
-	"regexp"
 	"strings"
 
 	"pitcrew/bot/triage/explain"
@@ -29,13 +26,6 @@ type record struct {
 	// Shared is set once an answer that went to the asker is in their thread too.
 	Shared bool `json:"-"`
 }
-
-// idOf returns a name for a key that is short enough to type.
-func idOf(key string) string {
-	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(key)))
-}
-
-var idShape = regexp.MustCompile(`^[0-9a-f]{12}$`)
 
 // create stores an answer, unless an earlier attempt has.
 func (t *Triage) create(ctx context.Context, r record) error {
@@ -140,7 +130,7 @@ func (t *Triage) meant(ctx context.Context, request chat.Request) (record, error
 		}
 		id = latest.AnswerID
 	}
-	if !idShape.MatchString(id) {
+	if !chat.IsShortID(id) {
 		return record{}, chat.ErrUsage
 	}
 	r, err := t.load(ctx, id)

@@ -48,7 +48,7 @@ func (t *Triage) answerQuestion(ctx context.Context, job questionJob) error {
 		text := "Questions need a model, and none is set up (`llm.url`). The excerpt attached above has what I read. " +
 			t.Chat.Typed("help") + " lists what I can do."
 		_, err := t.Chat.Send(ctx, key, job.Request.Place, chat.Message{Text: text})
-		return giveUpIfFinal(err)
+		return chat.GiveUpIfFinal(err)
 	}
 	r, err := t.load(ctx, job.AnswerID)
 	if err != nil {
@@ -59,21 +59,21 @@ func (t *Triage) answerQuestion(ctx context.Context, job questionJob) error {
 	}
 	turns, err := t.turns(ctx, job)
 	if err != nil {
-		return giveUpIfFinal(err)
+		return chat.GiveUpIfFinal(err)
 	}
-	exchange, err := t.Journal.Once(ctx, t.subject(r, "follow-up", idOf(key), job.PostID), func() llm.Exchange {
+	exchange, err := t.Journal.Once(ctx, t.subject(r, "follow-up", chat.ShortID(key), job.PostID), func() llm.Exchange {
 		return t.Explainer.FollowUp(ctx, r.Failure, turns)
 	})
 	if err != nil {
 		return err
 	}
-	reply := post{Key: key, AnswerID: r.ID, Kind: followUpPost, ExchangeID: idOf(key)}
+	reply := post{Key: key, AnswerID: r.ID, Kind: followUpPost, ExchangeID: chat.ShortID(key)}
 	text := markdown.Document(markdown.Clip(exchange.Text, replyChars))
 	if exchange.Err != nil {
 		text = "I could not answer that, because " + markdown.Prose(exchange.Err.Error()) + ". Ask again in a while."
 	}
 	_, err = t.send(ctx, reply, job.Request.Place, chat.Message{Text: text})
-	return giveUpIfFinal(err)
+	return chat.GiveUpIfFinal(err)
 }
 
 // turns returns the last questions about an answer in this channel, and then the new one.

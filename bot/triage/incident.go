@@ -10,6 +10,7 @@ import (
 
 	"pitcrew/bot/triage/explain"
 	"pitcrew/bot/triage/history"
+	"pitcrew/internal/chat"
 	"pitcrew/internal/gitlab"
 	"pitcrew/parsers/signatures"
 )
@@ -79,7 +80,7 @@ func (t *Triage) noteFailure(ctx context.Context, f explain.Failure) error {
 		WHERE signature = $1 AND finished_at >= $2 AND incident_id = ''`, f.Signature, since)
 	if err == nil && projects >= incidentProjects {
 		_, err = t.DB.ExecContext(ctx, `INSERT INTO incidents (id, signature, category, opened_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			idOf(fmt.Sprint("incident/", f.Job.ID)), f.Signature, string(f.Category), t.Now().UnixMilli())
+			chat.ShortID(fmt.Sprint("incident/", f.Job.ID)), f.Signature, string(f.Category), t.Now().UnixMilli())
 	}
 	if err != nil {
 		return err

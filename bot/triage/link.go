@@ -78,7 +78,7 @@ func (t *Triage) answerLink(ctx context.Context, job linkJob) error {
 	case len(answers) == 0:
 		return t.tell(ctx, job, "empty", "That merge request has no pipeline, so there is no failure to explain.")
 	}
-	return giveUpIfFinal(t.deliver(ctx, job, answers))
+	return chat.GiveUpIfFinal(t.deliver(ctx, job, answers))
 }
 
 func delayNotice(err error) string {
@@ -122,7 +122,7 @@ func (t *Triage) post(ctx context.Context, job linkJob, answer explain.Answer, p
 		_, err := t.Chat.Send(ctx, key, place, chat.Message{Text: explain.Markdown.Answer(answer)})
 		return place, err
 	}
-	r := record{Answer: answer, ID: idOf(key), Request: job.Request}
+	r := record{Answer: answer, ID: chat.ShortID(key), Request: job.Request}
 	if err := t.create(ctx, r); err != nil {
 		return place, err
 	}
@@ -139,13 +139,5 @@ func (t *Triage) tell(ctx context.Context, job linkJob, what, text string) error
 		return nil
 	}
 	_, err := t.Chat.Send(ctx, job.Request.Key+"/"+what, job.Request.Place, chat.Message{Text: text})
-	return giveUpIfFinal(err)
-}
-
-// giveUpIfFinal ends a job whose thread or channel is gone.
-func giveUpIfFinal(err error) error {
-	if chat.Final(err) {
-		return queue.GiveUp(err)
-	}
-	return err
+	return chat.GiveUpIfFinal(err)
 }

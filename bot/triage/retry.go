@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"pitcrew/bot/triage/explain"
 	"pitcrew/bot/triage/history"
 	"pitcrew/internal/chat"
 	"pitcrew/internal/gitlab"
@@ -79,7 +78,7 @@ func (t *Triage) retryJob(ctx context.Context, job retryJob) error {
 	if !gitlab.Finished(attempt.Status) && attempt.CreatedAt != nil && t.Now().Sub(*attempt.CreatedAt) < longestRetry {
 		return queue.Snooze(t.PollInterval / 4)
 	}
-	text := fmt.Sprintf("The %s %s.", markdown.Link("new attempt", attempt.WebURL), explain.StatusPhrase(attempt.Status))
+	text := fmt.Sprintf("The %s %s.", markdown.Link("new attempt", attempt.WebURL), gitlab.StatusPhrase(attempt.Status))
 	if attempt.Status == gitlab.Failed {
 		text += " " + t.compare(ctx, failed, attempt)
 	}

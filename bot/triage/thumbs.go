@@ -45,7 +45,7 @@ func (t *Triage) countThumbs(ctx context.Context, job thumbsJob) error {
 		}
 		reactions, err := t.Chat.Reactions(ctx, job.PostID)
 		if err != nil {
-			return giveUpIfFinal(err)
+			return chat.GiveUpIfFinal(err)
 		}
 		given := thumbsAmong(reactions)
 		if maps.Equal(stored, given) {

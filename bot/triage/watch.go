@@ -132,8 +132,7 @@ func (t *Triage) listWatches(ctx context.Context, request chat.Request) (chat.Re
 	return chat.Reply{Text: strings.Join(lines, "\n")}, nil
 }
 
-// maintained returns the named project if the asker is its Maintainer, and otherwise
-// a refusal that does not tell whether it exists.
+// maintained returns the named project if the asker may have it watched here.
 func (t *Triage) maintained(ctx context.Context, request chat.Request, name string) (*gitlab.Project, chat.Reply, error) {
 	path, ok := t.GitLab.ProjectPath(name)
 	if !ok {
@@ -142,16 +141,5 @@ func (t *Triage) maintained(ctx context.Context, request chat.Request, name stri
 	if request.Direct {
 		return nil, chat.Say("Add me to the channel that should hear of the failures, and ask there."), nil
 	}
-	project, err := t.GitLab.ProjectAt(ctx, path)
-	role := gitlab.NoRole
-	if err == nil {
-		role, err = t.People.Role(ctx, request.UserID, project.ID)
-	}
-	switch {
-	case err != nil && !gitlab.Hidden(err):
-		return nil, chat.Reply{}, err
-	case role < gitlab.Maintainer:
-		return nil, chat.Whisper("I know no project %s of which you are a Maintainer. %s", markdown.Code(path), t.People.LinkHint()), nil
-	}
-	return project, chat.Reply{}, nil
+	return t.People.Maintained(ctx, request.UserID, path)
 }

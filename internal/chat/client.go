@@ -16,6 +16,7 @@ import (
 	"github.com/gorilla/websocket"
 	"github.com/mattermost/mattermost/server/public/model"
 
+	"pitcrew/internal/queue"
 	"pitcrew/internal/store"
 	"pitcrew/internal/transport"
 )
@@ -150,6 +151,14 @@ func (c *Client) Direct(ctx context.Context, userID string) (Place, error) {
 // Final reports whether err is a refusal that asking again will not change.
 func Final(err error) bool {
 	return errors.Is(err, ErrNotFound) || errors.Is(err, ErrRefused)
+}
+
+// GiveUpIfFinal ends a job whose thread or channel is gone.
+func GiveUpIfFinal(err error) error {
+	if Final(err) {
+		return queue.GiveUp(err)
+	}
+	return err
 }
 
 // result sorts the failures of an API call into the final and the passing.

@@ -2,8 +2,10 @@ package chat
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // A Command is one row of the table that serves mentions, direct messages, the
@@ -51,3 +53,13 @@ func Whisper(format string, args ...any) Reply {
 // ErrUsage is returned by a command whose arguments do not fit. The text may be a
 // sentence that only starts like the command: "retry will not help, will it?"
 var ErrUsage = errors.New("the arguments do not fit the command")
+
+// ShortID returns a name for key that is short enough to type in a command.
+func ShortID(key string) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(key)))
+}
+
+// IsShortID reports whether word has the form of one.
+func IsShortID(word string) bool {
+	return len(word) == 12 && strings.Trim(word, "0123456789abcdef") == ""
+}

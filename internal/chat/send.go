@@ -3,6 +3,7 @@ package chat
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -58,6 +59,9 @@ func (c *Client) Send(ctx context.Context, key string, place Place, message Mess
 	})
 }
 
+// ErrNotSent says that there is no post to edit, or not yet.
+var ErrNotSent = errors.New("nothing was sent")
+
 // Edit replaces the text and buttons of the post that was sent under key. A post
 // that someone has deleted stays deleted.
 func (c *Client) Edit(ctx context.Context, key string, message Message) error {
@@ -66,7 +70,7 @@ func (c *Client) Edit(ctx context.Context, key string, message Message) error {
 	if err != nil {
 		return err
 	} else if id == "" {
-		return fmt.Errorf("nothing was sent under %q", key)
+		return fmt.Errorf("%w under %q", ErrNotSent, key)
 	}
 	text, props := c.render(marker, message)
 	_, err = result(c.api.PatchPost(ctx, id, &model.PostPatch{Message: &text, Props: &props}))

@@ -34,7 +34,6 @@ func DefaultProject() Project {
 	return Project{
 		Explain:   ProjectExplain{Dockerfile: "Dockerfile"},
 		Reminders: defaultProjectReminders(),
-		Testers:   defaultProjectTesters(),
 		Fix:       defaultProjectFix(),
 		Review:    defaultProjectReview(),
 	}

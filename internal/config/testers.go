@@ -1,15 +1,46 @@
 package config
 
-// Testers is the operator's part of the testers settings.
-type Testers struct{}
+import (
+	"errors"
+	"time"
+)
 
-func defaultTesters() Testers { return Testers{} }
+// Testers tunes the summoning of testers.
+type Testers struct {
+	// Rosters are Mattermost usernames. The narrowest path that covers a project counts.
+	Rosters    map[Path][]Username `yaml:"rosters"`
+	NudgeAfter time.Duration       `yaml:"nudge_after"`
+}
 
-func (Testers) validate() error { return nil }
+func defaultTesters() Testers { return Testers{NudgeAfter: time.Hour} }
 
-// ProjectTesters is a project's part of the testers settings.
-type ProjectTesters struct{}
+func (t Testers) validate() error {
+	return refuse(t.NudgeAfter < time.Minute, "testers.nudge_after", "must be at least 1m")
+}
 
-func defaultProjectTesters() ProjectTesters { return ProjectTesters{} }
+// Roster returns the operator's testers for a project.
+func (t Testers) Roster(project string) []Username {
+	var narrowest Path
+	for path := range t.Rosters {
+		if path.Covers(project) && len(path) > len(narrowest) {
+			narrowest = path
+		}
+	}
+	return t.Rosters[narrowest]
+}
 
-func (ProjectTesters) validate() error { return nil }
+// ProjectTesters says who tests a project, where, and when they are summoned unasked.
+type ProjectTesters struct {
+	// Roster stands in place of the operator's.
+	Roster          []Username `yaml:"roster"`
+	Environment     string     `yaml:"environment"`
+	AfterDeployment bool       `yaml:"after_deployment"`
+	AfterRelease    bool       `yaml:"after_release"`
+}
+
+func (t ProjectTesters) validate() error {
+	if t.AfterDeployment && t.Environment == "" {
+		return errors.New("testers.after_deployment needs testers.environment, such as staging")
+	}
+	return nil
+}

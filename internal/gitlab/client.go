@@ -57,6 +57,25 @@ func Finished(status string) bool {
 	return status == Success || status == Failed || status == Canceled || status == Skipped
 }
 
+// StatusPhrase says a job's or a pipeline's status, after its name.
+func StatusPhrase(status string) string {
+	switch status {
+	case Success:
+		return "has passed"
+	case Failed:
+		return "has failed"
+	case Canceled, "canceling":
+		return "was cancelled"
+	case Skipped:
+		return "was skipped"
+	case "manual":
+		return "waits for someone to start it"
+	case "running":
+		return "is still running"
+	}
+	return "has not started yet"
+}
+
 // Client acts as the bot's account.
 type Client struct {
 	// Base is the address of the GitLab, sub-path included.

@@ -42,7 +42,7 @@ var Terminal = style(template.FuncMap{
 })
 
 func style(functions template.FuncMap) Style {
-	functions["status"] = StatusPhrase
+	functions["status"] = gitlab.StatusPhrase
 	functions["clip"] = func(s string) string { return markdown.Clip(s, stepChars) }
 	return sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(functions).Parse(answerTemplate))
@@ -55,25 +55,6 @@ func (s Style) Answer(answer Answer) string {
 		return execute(s(), "status", answer)
 	}
 	return execute(s(), "answer", answer)
-}
-
-// StatusPhrase says a job's or a pipeline's status, after its name.
-func StatusPhrase(status string) string {
-	switch status {
-	case gitlab.Success:
-		return "has passed"
-	case gitlab.Failed:
-		return "has failed"
-	case gitlab.Canceled, "canceling":
-		return "was cancelled"
-	case gitlab.Skipped:
-		return "was skipped"
-	case "manual":
-		return "waits for someone to start it"
-	case "running":
-		return "is still running"
-	}
-	return "has not started yet"
 }
 
 var blankLines = regexp.MustCompile(`\n{3,}`)
