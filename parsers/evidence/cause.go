@@ -44,7 +44,7 @@ func (r *ranking) leads(ranked []int) []int {
 	for _, i := range ranked {
 		l := &r.lines[i]
 		head := &r.lines[l.head]
-		failedTest := head.signs.any(verdict) && head.weight >= shoutScore || head.signs.any(confirmed) && head.score >= assertionScore
+		failedTest := head.signs.any(verdict) && head.weight >= shoutScore || head.signs&(confirmed|verdict) == confirmed && head.score >= assertionScore
 		if heads[l.head] || l.signs.any(generic) && !r.completed(i) || l.standing < unsureStep && l.score < shoutScore ||
 			len(first) > 0 && l.rank < share*r.lines[first[0]].rank && !failedTest {
 			continue

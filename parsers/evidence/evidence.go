@@ -1,9 +1,10 @@
 // Package evidence finds the lines of a CI log that say why the job failed.
 //
 // It reads the log once, in flat memory. A sieve keeps the pages most likely
-// to matter; their lines are ranked by what they say and where they stand; and
-// the budget goes to the best lines, their surroundings and the end of the
-// command that failed.
+// to matter. Each of their lines is judged alone, by the words in cues.txt and
+// by its form; lines are gathered into blocks and weighed in their context; and
+// the budget goes to the best blocks, their surroundings and the end of the
+// command that failed. docs/logs.md gives the rules.
 package evidence
 
 import (
@@ -65,7 +66,7 @@ type Report struct {
 	Suspects []Line
 	// Ending is the runner's closing line, such as "ERROR: Job failed: exit code 137".
 	Ending string
-	// Locations are the files that the cause names, best first.
+	// Locations are the project's files that the cause names, best first.
 	Locations []Location
 	// Fingerprint is the same for the same failure in another run or job.
 	// It is empty if no line states a specific cause.

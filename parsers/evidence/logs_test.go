@@ -51,14 +51,14 @@ func section(name, output string) string {
 func ending(detail string) string { return "\x1b[31;1mERROR: Job failed: " + detail + "\n\x1b[0;m\n" }
 
 // gitLabLog is a job whose script printed script, with the usual noise before and after.
-func gitLabLog(script, detail string) string {
+func gitLabLog(script string) string {
 	return "\x1b[0KRunning with gitlab-runner 17.9.0\x1b[0;m\n" +
 		section("get_sources", checkout) +
 		section("restore_cache", "FATAL: file does not exist\nFailed to extract cache\n") +
 		section("step_script", script) +
 		section("after_script", echo("./report.sh")+"error: the report server is away\n") +
 		section("upload_artifacts_on_failure", "WARNING: junit.xml: no matching files\nERROR: No files to upload\n") +
-		ending(detail)
+		ending("exit code 1")
 }
 
 // numbered fills in format with 1 to n.

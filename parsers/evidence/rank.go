@@ -43,12 +43,16 @@ func rank(lines []line, green *templates, succeeded bool) *ranking {
 	r := &ranking{lines: lines}
 	r.findFailure(succeeded)
 	r.setStandings()
+
+	// What each line is, and how surely it states a cause.
 	r.findSource()
 	r.findMonotony()
 	r.findBlocks()
 	r.weighBlocks()
 	r.promoteCounted()
 	r.promoteWarnings()
+
+	// Whether that cause is the job's.
 	for i := range lines {
 		lines[i].weight = lines[i].score * lines[i].standing
 	}
@@ -58,6 +62,8 @@ func rank(lines []line, green *templates, succeeded bool) *ranking {
 	r.discountFrequent()
 	r.followSummary()
 	r.discountEarlier()
+
+	// Which of the causes comes first.
 	r.addPosition()
 	r.discountRepeats()
 	r.favourFirst()
@@ -230,7 +236,8 @@ func (r *ranking) favourFirst() {
 	l, share := &r.lines[first], otherShare
 	if l.head == top.head {
 		return
-	} else if l.signs&top.signs&(verdict|located) != 0 || l.family == top.family {
+	}
+	if l.signs&top.signs&(verdict|located) != 0 || l.family == top.family {
 		share = 1.01
 	}
 	l.rank, l.repeat = max(l.rank, share*top.rank), false

@@ -39,7 +39,7 @@ func Read(log io.Reader, opts Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	report.Empty, report.Succeeded, report.Debug = s.now.ordinal == 0, job.Succeeded, job.Debug
+	report.Empty, report.Succeeded, report.Debug = s.lines == 0, job.Succeeded, job.Debug
 	if report.Empty {
 		report.Notes = append(report.Notes, emptyNote)
 	}
@@ -48,7 +48,7 @@ func Read(log io.Reader, opts Options) (Report, error) {
 	}
 	if lines := s.finish(); len(lines) > 0 {
 		r := rank(lines, s.green, job.Succeeded)
-		r.describe(&report, s.secrets, cmp.Or(opts.Budget, DefaultBudget), s.now.ordinal, job.Checkout)
+		r.describe(&report, s.secrets, cmp.Or(opts.Budget, DefaultBudget), s.lines, job.Checkout)
 	}
 	return report, nil
 }

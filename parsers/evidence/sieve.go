@@ -55,8 +55,12 @@ type sieve struct {
 	command *page // holds the start of the command that failed, as far as is known
 	failed  bool
 	ended   bool
-	now     mark
 	long    longLine
+
+	// Where the latest line stands.
+	lines, step int
+	section     trace.Section
+	kind        trace.Kind
 
 	openings [1 << 12]uint8
 	families [1 << 12]uint32
@@ -73,24 +77,28 @@ func (s *sieve) add(l *trace.Line) {
 		}
 		text = s.long.close()
 	}
-	s.now.ordinal++
-	s.ended = l.Kind == trace.Ending || s.ended && l.Section == s.now.section
+	s.lines++
+	s.ended = l.Kind == trace.Ending || s.ended && l.Section == s.section
 	if !l.Section.CanFail() && !s.ended {
 		if !long {
 			s.learn(text, true)
 		}
 		return
 	}
-	if l.Kind == trace.Command || l.Section != s.now.section || s.now.kind == trace.Passed || s.now.kind == trace.Failed {
-		s.now.step++
+	if l.Kind == trace.Command || l.Section != s.section || s.kind == trace.Passed || s.kind == trace.Failed {
+		s.step++
 	}
+	s.section, s.kind = l.Section, l.Kind
 	if size := len(s.current.text); size >= pageSize || len(s.current.marks) == pageLines || l.Kind == trace.Command && size >= pageSize/2 {
 		s.turnPage()
 	}
 	p := s.current
 	p.text = append(append(p.text, text...), '\n')
-	s.now = mark{len(p.text), l.Number, s.now.ordinal, s.now.step, l.Section, l.Kind, l.Red, l.AfterBlank}
-	p.marks = append(p.marks, s.now)
+	// Filling the mark in place takes half the time of building and copying one.
+	p.marks = append(p.marks, mark{})
+	m := &p.marks[len(p.marks)-1]
+	m.end, m.number, m.ordinal, m.step = len(p.text), l.Number, s.lines, s.step
+	m.section, m.kind, m.red, m.afterBlank = l.Section, l.Kind, l.Red, l.AfterBlank
 	if long {
 		s.learnt = len(p.text)
 	}
@@ -153,9 +161,9 @@ func (s *sieve) turnPage() {
 
 // score judges only the lines that start with a rare word, are red, or hold an alarming cue or a compiler's place.
 func (s *sieve) score(p *page) {
-	lex, end := cues(), len(p.text)
-	for i := range slices.Backward(p.marks) {
-		start := p.start(i)
+	lex, start := cues(), 0
+	for i := range p.marks {
+		end := p.marks[i].end
 		text := p.text[start:end]
 		indent := skipBlanks(text, 0)
 		switch seen := &s.openings[opening(text[indent:])%uint32(len(s.openings))]; {
@@ -169,7 +177,7 @@ func (s *sieve) score(p *page) {
 		case lex.alarms.any(text) || startsWithColumn(text) && !contains(text, " [-W"):
 			s.scoreLine(p, i, 0)
 		}
-		end = start
+		start = end
 	}
 }
 
@@ -201,13 +209,12 @@ func (s *sieve) scoreLine(p *page, i int, least float64) {
 }
 
 // line returns the text of a line with its newline.
-func (p *page) line(i int) []byte { return p.text[p.start(i):p.marks[i].end] }
-
-func (p *page) start(i int) int {
-	if i == 0 {
-		return 0
+func (p *page) line(i int) []byte {
+	start := 0
+	if i > 0 {
+		start = p.marks[i-1].end
 	}
-	return p.marks[i-1].end
+	return p.text[start:p.marks[i].end]
 }
 
 // finish returns the lines that were kept, in log order.

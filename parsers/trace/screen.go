@@ -182,7 +182,8 @@ func escapeLength(b []byte) int {
 	i := 1
 	switch b[1] {
 	case '[':
-		for i = 2; i < len(b) && b[i]-'0' < 16; i++ {
+		for i = 2; i < len(b) && b[i]-'0' < 16; {
+			i++
 		}
 	case ']', '_', 'P': // a title, a link or an application's data
 		end := 2 + indexControl(b[2:])
