@@ -113,7 +113,7 @@ func assemble(ctx context.Context, opts Options, db *store.DB) (*bot, error) {
 	b := &bot{config: s.Config, services: s, log: opts.Log, redact: s.Redactor.Text, now: opts.Now, db: db}
 	b.journal = journal.Journal{DB: db, Redact: b.redact, Now: b.now}
 	for _, step := range []func(context.Context) error{
-		b.connect, b.addModels, b.addTriage, b.addFix, b.addReview, b.addReminders, b.addTesters, b.addSweeps,
+		b.connect, b.addModels, b.addTriage, b.addFix, b.addReview, b.addReminders, b.addTesters, b.addSweeps, b.addTokenWatch,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

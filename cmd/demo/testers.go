@@ -20,13 +20,13 @@ func testersScene(sh *show) {
 		project.Commit(branch, s.Dev.GitLab, title, gitlabsim.Files{branch: title})
 		project.OpenMergeRequest(s.Dev.GitLab, gitlabsim.Proposal{Title: title, SourceBranch: branch}).Merge(maintainer)
 	}
-	pipeline := project.AddPipeline("main", gitlabsim.WithJobs(gitlabsim.Job{Name: "deploy"}))
+	project.AddTag("v1.5.0", maintainer, "main")
+	project.AddPipeline("v1.5.0", gitlabsim.WithJobs(gitlabsim.Job{Name: "deploy"}))
 	project.Deploy(gitlabsim.Deployment{Environment: "staging", URL: "https://staging.shop.example", User: maintainer})
 	s.Start()
 	sh.tell("Two changes were merged since the last release, and are on staging. One of the two testers is out of office.")
 
-	thread := s.Dev.Post(s.Channel, "v1.5.0 is on staging: "+pipeline.URL())
-	s.Settle()
+	thread := s.Dev.Post(s.Channel, "v1.5.0 is on staging: "+project.URL()+"/-/tags/v1.5.0")
 	s.Dev.Reply(thread, "@pitcrew testers")
 	summons := s.Reply(thread, "Round the tax per order")
 	s.Press(tester, summons, "I'll take it")

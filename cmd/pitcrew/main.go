@@ -58,12 +58,13 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.serveCommand(), a.explainCommand(), a.fixCommand(), a.reviewCommand(), a.statsCommand(), &cobra.Command{
-		Use:   "version",
-		Short: "Print the version",
-		Args:  cobra.NoArgs,
-		Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "pitcrew", version) },
-	})
+	root.AddCommand(a.serveCommand(), a.explainCommand(), a.fixCommand(), a.reviewCommand(), a.statsCommand(),
+		a.doctorCommand(), a.setupCommand(), &cobra.Command{
+			Use:   "version",
+			Short: "Print the version",
+			Args:  cobra.NoArgs,
+			Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "pitcrew", version) },
+		})
 	return root
 }
 

@@ -1,0 +1,5 @@
+package bot
+
+import "context"
+
+func (b *bot) addTokenWatch(context.Context) error { return nil }
