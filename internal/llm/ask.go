@@ -20,30 +20,46 @@ var repairPrompt string
 // usage and the last text, redacted but otherwise as it came, for the record.
 func (c *Client) Ask(ctx context.Context, req Request) (Answer, error) {
 	start := time.Now()
-	limited, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
-
-	q := question{client: c}
-	text, err := q.ask(limited, req)
+	q := question{client: c, patience: patience{pauses: c.pauses}}
+	var text string
+	err := c.inTurn(ctx, func(ctx context.Context) (err error) {
+		text, err = q.ask(ctx, req)
+		return err
+	})
 	if err != nil {
 		text = c.gate.text(q.raw)
-		if ctx.Err() != nil {
-			err = fmt.Errorf("stopped waiting for the model: %w", ctx.Err())
-		} else if limited.Err() != nil {
-			err = fail(limited.Err(), "the model did not answer within %s; raise llm.timeout or use a faster model", c.timeout)
+	}
+	if errors.Is(err, ErrStalled) && errors.Is(err, context.DeadlineExceeded) && q.writing {
+		err = fail(errors.Join(errSlow, context.DeadlineExceeded), "the model had not finished writing after %s; raise llm.timeout or use a faster model", c.timeout)
+	}
+	return Answer{Text: text, Calls: q.calls, Model: cmp.Or(q.model, c.model), Usage: q.usage, Cost: c.price.of(q.usage), Took: time.Since(start)}, err
+}
+
+// inTurn runs do within the timeout, which starts only once the server has room for it.
+func (c *Client) inTurn(ctx context.Context, do func(context.Context) error) error {
+	err := c.server.slots.Acquire(ctx, 1)
+	if err == nil {
+		defer c.server.slots.Release(1)
+		limited, cancel := context.WithTimeout(ctx, c.timeout)
+		defer cancel()
+		if err = do(limited); err != nil && limited.Err() != nil {
+			err = fail(errors.Join(ErrStalled, limited.Err()), "the model did not answer within %s; check the server at llm.url, or raise llm.timeout", c.timeout)
 		}
 	}
-	return Answer{Text: text, Calls: q.calls, Model: cmp.Or(q.model, c.model), Usage: q.usage, Took: time.Since(start)}, err
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("stopped waiting for the model: %w", ctx.Err())
+	}
+	return err
 }
 
 // A question is the state of one Ask.
 type question struct {
 	client     *Client
+	patience   patience
 	raw, model string // of the last reply
 	calls      []Call // of the reply that was accepted
 	usage      Usage
-	retries    int
-	waited     time.Duration
+	writing    bool // the model has written something
 }
 
 // ask gives a cut-off answer one more try with twice the room, and a malformed
@@ -118,30 +134,59 @@ func cutOff(reply completion, first, second int) error {
 	return fail(ErrCutOff, "the model's answer was cut off twice, with room for %d tokens; raise llm.max_tokens", second)
 }
 
-// send repeats a call while its failure may pass and the wait is short.
 func (q *question) send(ctx context.Context, next call) (completion, error) {
 	for {
 		reply, err := q.client.endpoint.complete(ctx, next)
-		q.usage.Add(reply.usage)
-		q.model = cmp.Or(reply.model, q.model)
+		q.usage.Add(cmp.Or(reply.usage, estimate(next, reply)))
+		q.model, q.writing = cmp.Or(reply.model, q.model), q.writing || reply.written > 0
 		if strings.TrimSpace(reply.text) != "" {
 			q.raw = reply.text
 		}
+		if !q.patience.wait(ctx, err) {
+			return reply, err
+		}
+	}
+}
 
-		f, ok := errors.AsType[*failure](err)
-		if !ok || !errors.Is(f, ErrUnavailable) || q.retries == len(q.client.pauses) {
-			return reply, err
-		}
-		pause := max(q.client.pauses[q.retries], f.retryAfter)
-		if deadline, _ := ctx.Deadline(); pause > min(maxWaiting-q.waited, time.Until(deadline)) {
-			return reply, err
-		}
-		q.retries++
-		q.waited += pause
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return reply, ctx.Err()
-		}
+// estimate stands in where no usage was reported, as for an answer that broke off,
+// so that budgets still hold.
+func estimate(c call, reply completion) Usage {
+	const bytesPerToken = 4
+	if reply.written == 0 {
+		return Usage{}
+	}
+	read := 0
+	for _, m := range c.messages {
+		read += len(m.Text)
+	}
+	return Usage{Prompt: read / bytesPerToken, Completion: 1 + reply.written/bytesPerToken}
+}
+
+// patience is what is left of one question's retries.
+type patience struct {
+	pauses []time.Duration
+	waited time.Duration
+}
+
+// wait pauses and reports true if the failure may pass and the wait is short.
+func (p *patience) wait(ctx context.Context, err error) bool {
+	f, ok := errors.AsType[*failure](err)
+	if !ok || !errors.Is(f, ErrUnavailable) || len(p.pauses) == 0 {
+		return false
+	}
+	pause := max(p.pauses[0], f.retryAfter)
+	if deadline, _ := ctx.Deadline(); pause > min(maxWaiting-p.waited, time.Until(deadline)) {
+		return false
+	}
+	p.pauses, p.waited = p.pauses[1:], p.waited+pause
+	return sleep(ctx, pause)
+}
+
+func sleep(ctx context.Context, d time.Duration) (rested bool) {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }

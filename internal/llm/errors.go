@@ -3,6 +3,7 @@ package llm
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -25,6 +26,8 @@ var (
 	// ErrBudget means that the project has spent its tokens for the day.
 	ErrBudget = errors.New("the project's tokens for today are spent")
 
+	errSlow         = errors.New("the model is too slow")
+	errNotServed    = errors.New("the provider does not serve the model now")
 	errLimitTooHigh = errors.New("the token limit is above what the model allows")
 )
 
@@ -44,3 +47,12 @@ func fail(kind error, format string, args ...any) *failure {
 
 func (f *failure) Error() string { return f.text }
 func (f *failure) Unwrap() error { return f.kind }
+
+// reword points a failure at the settings that are really in play.
+func reword(err error, words *strings.Replacer) error {
+	f, ok := errors.AsType[*failure](err)
+	if !ok {
+		return err
+	}
+	return &failure{kind: f.kind, text: words.Replace(f.text), retryAfter: f.retryAfter}
+}

@@ -1,15 +1,15 @@
-// Package llm asks a language model behind an OpenAI-style chat endpoint:
-// OpenAI, vLLM, SGLang, llama.cpp or Ollama.
+// Package llm asks language models: those behind an OpenAI-style endpoint, such as
+// vLLM, SGLang, llama.cpp and Ollama, and GigaChat.
 //
-// It has two layers. An endpoint turns one call into one completion and hides
-// how servers differ. A Client decides what to do with the outcome: wait and
-// repeat, allow more room, ask for a repair, or give up with an error that names
-// the cause and the setting.
+// It has four layers. A server carries requests to one provider. An endpoint turns
+// one call into one completion and hides how providers differ. A Client decides what
+// to do with the outcome: wait and repeat, allow more room, ask for a repair, or give
+// up with an error that names the cause and the setting. A Router gives each task a
+// chain of clients, behind breakers and budgets.
 package llm
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -19,6 +19,16 @@ import (
 const (
 	defaultMaxTokens = 2048
 	defaultTimeout   = 2 * time.Minute
+	defaultSilence   = time.Minute
+)
+
+// A Protocol is a provider's kind of API.
+type Protocol string
+
+// The protocols. The empty one is OpenAI.
+const (
+	OpenAI   Protocol = "openai"
+	GigaChat Protocol = "gigachat"
 )
 
 // Options say which model to ask, and how.
@@ -29,6 +39,12 @@ type Options struct {
 	Model string
 	Key   string // empty for a server that wants none
 
+	Protocol Protocol
+	// AuthURL and Scope are for GigaChat, which gives tokens in exchange for Key.
+	AuthURL, Scope string
+	// Concurrency limits the requests at a time; 0 means as many as the protocol allows.
+	Concurrency int
+
 	// TokenLimitField is "max_tokens" or "max_completion_tokens". When empty,
 	// the first is sent until the server refuses it.
 	TokenLimitField string
@@ -36,6 +52,9 @@ type Options struct {
 	MaxTokens int
 	// Timeout limits one Ask, retries included; 0 means two minutes.
 	Timeout time.Duration
+	// Silence is the longest pause in an answer that has begun; 0 means a minute.
+	Silence time.Duration
+	Price   Price
 
 	// HTTP carries the CA and the proxy. Its timeout and redirect policy are not used.
 	HTTP *http.Client
@@ -89,6 +108,13 @@ func (u *Usage) Add(more Usage) {
 	u.Completion += more.Completion
 }
 
+// A Price is what a million tokens cost. With no price of their own, cached ones cost as the prompt's.
+type Price struct{ Prompt, Cached, Completion float64 }
+
+func (p Price) of(u Usage) float64 {
+	return (p.Prompt*float64(u.Prompt-u.Cached) + cmp.Or(p.Cached, p.Prompt)*float64(u.Cached) + p.Completion*float64(u.Completion)) / 1e6
+}
+
 // An Answer is what the model said, without its thinking.
 type Answer struct {
 	Text string
@@ -110,17 +136,14 @@ type Exchange struct {
 
 // A Client asks one model. It is safe for concurrent use.
 type Client struct {
-	endpoint  endpoint
+	server    *server
+	endpoint  *endpoint
+	price     Price
 	gate      gate
 	model     string
 	maxTokens int
 	timeout   time.Duration
 	pauses    []time.Duration // before each retry, unless the server asks for longer
-}
-
-// An endpoint speaks one wire protocol. Its errors are *failure or the context's.
-type endpoint interface {
-	complete(context.Context, call) (completion, error)
 }
 
 // A call is one redacted request to an endpoint.
@@ -137,15 +160,19 @@ type completion struct {
 	calls       []Call
 	usage       Usage
 	cutOff      bool
+	written     int // bytes, with the thinking
 }
 
 // New returns a Client without contacting the server. Ask reports unusable options.
-func New(opts Options) *Client {
-	opts.Model, opts.Key = strings.TrimSpace(opts.Model), strings.TrimSpace(opts.Key)
-	g := gate{key: opts.Key, redact: opts.Redact}
+func New(opts Options) *Client { return newClient(opts, newServer(opts)) }
+
+func newClient(opts Options, s *server) *Client {
+	opts.Model = strings.TrimSpace(opts.Model)
 	return &Client{
-		endpoint:  newOpenAI(opts, g),
-		gate:      g,
+		server:    s,
+		endpoint:  newEndpoint(opts, s),
+		price:     opts.Price,
+		gate:      s.gate,
 		model:     opts.Model,
 		maxTokens: cmp.Or(max(opts.MaxTokens, 0), defaultMaxTokens),
 		timeout:   cmp.Or(max(opts.Timeout, 0), defaultTimeout),

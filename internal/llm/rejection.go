@@ -82,6 +82,7 @@ const (
 	causeLimitTooHigh
 	causeTokenField
 	causeTemperature
+	causeStream
 	causeNoTools
 	causeFormat
 	causeFilter
@@ -92,7 +93,8 @@ const (
 
 // Servers agree on neither status nor code, so their words have to be read.
 var (
-	saysOverflow     = lazyRegexp(`context[ _](?:length|size|window)|maximum model length|max_model_len|maximum allowed length|(?:prompt|input) is too long|too many (?:input )?tokens`)
+	saysOverflow     = lazyRegexp(`context[ _](?:length|size|window)|maximum model length|max_model_len|maximum allowed length|(?:prompt|input) is too long|too many (?:input )?tokens|too large to process`)
+	saysStream       = lazyRegexp(`\bstream(?:ing|_options)?\b`)
 	saysQuota        = lazyRegexp(`insufficient_quota|billing_hard_limit`)
 	saysLimitTooHigh = lazyRegexp(`max_(?:completion_)?tokens.*(?:too large|at most|less than|exceed|<=|range)`)
 	saysTokenField   = lazyRegexp(`max_(?:completion_)?tokens`)
@@ -100,7 +102,7 @@ var (
 	saysNoTools      = lazyRegexp(`--jinja|tool-call-parser|auto-tool-choice|(?:not|n't|no endpoints found that) support\w* (?:tool|function)|` +
 		`(?:tools?|tool[ _](?:use|choice|calling|calls)|function[ _]calling|functions)\W* (?:is |are )?(?:not |un)(?:supported|enabled|allowed)|(?:unsupported|unrecognized|unknown) [\w ]*\W+tools\b`)
 	saysFilter  = lazyRegexp(`content_filter|content_policy`)
-	saysNoModel = lazyRegexp(`model_not_found|(?:invalid|unknown) model|model.*(?:not found|not exist)`)
+	saysNoModel = lazyRegexp(`model_not_found|(?:invalid|unknown|no such) model|model.*(?:not found|not exist)`)
 )
 
 func (r *rejection) cause() cause {
@@ -119,6 +121,8 @@ func (r *rejection) cause() cause {
 		return causeOverflow
 	case saysLimitTooHigh().MatchString(r.clues):
 		return causeLimitTooHigh
+	case saysStream().MatchString(r.clues) && (status < 500 || strings.Contains(r.clues, "tools")):
+		return causeStream
 	case r.withTools && saysNoTools().MatchString(r.clues):
 		return causeNoTools
 	case saysFormat().MatchString(r.clues):
@@ -154,7 +158,7 @@ func (r *rejection) explain(g gate) *failure {
 	case causeForbidden:
 		return fail(nil, "the model server denied access (%s); check that llm.key may use llm.model", said)
 	case causeQuota:
-		return fail(nil, "the model account is out of credit (%s); top it up or change llm.key", said)
+		return fail(errNotServed, "the model account is out of credit (%s); top it up or change llm.key", said)
 	case causeBusy, causeBroken:
 		state := "failed"
 		if cause == causeBusy {
@@ -177,9 +181,9 @@ func (r *rejection) explain(g gate) *failure {
 	case causeFilter:
 		return fail(ErrRefused, "the server's content filter refused the prompt (%s); try another llm.model", said)
 	case causeModel:
-		return fail(nil, "the model server does not have that model (%s); check llm.model", said)
+		return fail(errNotServed, "the model server does not have that model (%s); check llm.model", said)
 	case causeNotAChatServer:
-		return fail(nil, "the reply is not a chat completion (%s); check llm.url", said)
+		return fail(nil, "the reply is not that of a model server (%s); check llm.url", said)
 	default:
 		return fail(nil, "the model server refused the request (%s); check llm.model and llm.url", said)
 	}

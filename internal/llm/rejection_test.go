@@ -174,12 +174,12 @@ func TestChatURL(t *testing.T) {
 		"/api/chat/completions/": "/api/chat/completions",
 		"/v1?api-version=2":      "/v1/chat/completions?api-version=2",
 	} {
-		if got := chatURL(" " + host + typed + "\n").String(); got != host+want {
+		if got := address(" "+host+typed+"\n", chatPath).String(); got != host+want {
 			t.Errorf("chatURL(%q) = %q, want %q", host+typed, got, host+want)
 		}
 	}
 	for _, typed := range []string{"", "llm.example.test:8080", "ftp://llm.example.test", "http://"} {
-		if got := chatURL(typed); got != nil {
+		if got := address(typed, chatPath); got != nil {
 			t.Errorf("chatURL(%q) = %q, want nil", typed, got)
 		}
 	}

@@ -15,27 +15,33 @@ import (
 
 // Services are the configured clients. Building them contacts nobody.
 type Services struct {
-	Config    config.Config
+	Config config.Config
+	// Redactor knows the credentials that were set at the start. Redact knows later ones too.
 	Redactor  *redact.Redactor
 	Transport transport.Transport
-	// GitLab and Models are nil where they are not configured.
-	GitLab *gitlab.Client
-	Models *llm.Router
+	// GitLab, Models and Embedder are nil where they are not configured.
+	GitLab   *gitlab.Client
+	Models   *llm.Router
+	Embedder *llm.Embedder
+
+	router  *llm.Router
+	secrets *secrets
 }
 
 // New builds the clients.
 func New(cfg config.Config) (Services, error) {
-	s := Services{Config: cfg, Redactor: Redactor(cfg)}
+	s := Services{Config: cfg, secrets: newSecrets(redaction(cfg))}
+	s.Redactor = s.secrets.redactor.Load()
 	var err error
 	if s.Transport, err = transport.New(string(cfg.CAFile)); err != nil {
 		return s, err
 	}
+	s.router = llm.NewRouter(plan(cfg.LLM), s.Transport.HTTP, s.secrets.text)
 	if cfg.LLM.URL != "" {
-		s.Models = llm.NewRouter(llm.Options{
-			URL: string(cfg.LLM.URL), Model: cfg.LLM.Model, Key: string(cfg.LLM.Key),
-			TokenLimitField: cfg.LLM.TokenLimitField, MaxTokens: cfg.LLM.MaxTokens, Timeout: cfg.LLM.Timeout,
-			HTTP: s.Transport.HTTP, Redact: s.Redactor.Text,
-		})
+		s.Models = s.router
+	}
+	if e := cfg.LLM.Embeddings; e.Model != "" {
+		s.Embedder = s.router.Embedder(string(config.EmbeddingsAlias), e.Batch, e.MaxChars)
 	}
 	if cfg.NeedGitLab() == nil {
 		s.GitLab, err = gitlab.New(string(cfg.GitLab.URL), string(cfg.GitLab.Token), s.Transport.HTTP)
@@ -44,15 +50,20 @@ func New(cfg config.Config) (Services, error) {
 }
 
 // Redactor returns the redactor that knows Pitcrew's own credentials and the operator's patterns.
-func Redactor(cfg config.Config) *redact.Redactor {
+func Redactor(cfg config.Config) *redact.Redactor { return redact.New(redaction(cfg)) }
+
+func redaction(cfg config.Config) redact.Options {
 	options := redact.Options{Secrets: cfg.Secrets(), Patterns: cfg.Redact.Patterns}
 	for _, own := range []config.URL{cfg.GitLab.URL, cfg.Mattermost.URL, cfg.PublicURL} {
 		if own != "" {
 			options.Keep = append(options.Keep, string(own))
 		}
 	}
-	return redact.New(options)
+	return options
 }
+
+// Redact is Redactor.Text, with the credentials that have come by reload.
+func (s Services) Redact(text string) string { return s.secrets.text(text) }
 
 // Logger returns a logger whose records are redacted.
 func (s Services) Logger(out io.Writer) *slog.Logger {
@@ -60,7 +71,7 @@ func (s Services) Logger(out io.Writer) *slog.Logger {
 		Level: s.Config.LogLevel,
 		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
 			if kind := attr.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
-				attr.Value = slog.StringValue(s.Redactor.Text(attr.Value.String()))
+				attr.Value = slog.StringValue(s.Redact(attr.Value.String()))
 			}
 			return attr
 		},

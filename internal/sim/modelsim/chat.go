@@ -3,6 +3,7 @@ package modelsim
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -16,20 +17,39 @@ func tokens(text string) int { return (len(text) + bytesPerToken - 1) / bytesPer
 type object = map[string]any
 
 func (s *Server) serveChat(w http.ResponseWriter, r *http.Request) {
-	req, refused := decode(r)
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	read := decode
+	if s.opts.Dialect == GigaChat {
+		read = decodeGigaChat
+	}
+	req, refused := read(body)
+	req.Header, req.Body = r.Header.Clone(), string(body)
+	leave, crowded := s.enter()
+	defer leave()
 	s.mu.Lock()
 	s.requests = append(s.requests, req)
 	script := s.script
 	s.mu.Unlock()
 
-	if refused = cmp.Or(refused, s.check(req)); refused != nil {
+	if refused = cmp.Or(crowded, refused, s.check(req)); refused != nil {
 		write(w, refused.status, s.opts.Dialect.errorBody(refused))
 		return
 	}
 	if s.opts.Dialect == Ollama {
 		req.Messages = truncate(req, s.opts.Context)
 	}
-	write(w, http.StatusOK, s.completion(req, script(req)))
+	answer := s.complete(req, script(req))
+	if req.Stream {
+		s.stream(w, r, req, answer, leave)
+		return
+	}
+	whole := s.envelope(req, "chat.completion", object{"message": s.message(req, answer.Reply), "finish_reason": answer.Finish})
+	whole["usage"] = answer.usage
+	leave()
+	write(w, http.StatusOK, whole)
 }
 
 func write(w http.ResponseWriter, status int, body object) {
@@ -38,11 +58,7 @@ func write(w http.ResponseWriter, status int, body object) {
 	_ = json.NewEncoder(w).Encode(body)
 }
 
-func decode(r *http.Request) (Request, *refusal) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return Request{}, badRequest("", "", "%v", err)
-	}
+func decode(body []byte) (Request, *refusal) {
 	var wire struct {
 		Model    string
 		Messages []struct {
@@ -54,7 +70,11 @@ func decode(r *http.Request) (Request, *refusal) {
 				Function struct{ Name, Arguments string }
 			} `json:"tool_calls"`
 		}
-		Tools               []struct{ Function Tool }
+		Tools         []struct{ Function Tool }
+		Stream        bool
+		StreamOptions struct {
+			IncludeUsage bool `json:"include_usage"`
+		} `json:"stream_options"`
 		Temperature         *float64
 		MaxTokens           int `json:"max_tokens"`
 		MaxCompletionTokens int `json:"max_completion_tokens"`
@@ -66,12 +86,12 @@ func decode(r *http.Request) (Request, *refusal) {
 			} `json:"json_schema"`
 		} `json:"response_format"`
 	}
-	err = json.Unmarshal(body, &wire)
+	err := json.Unmarshal(body, &wire)
 	req := Request{
 		Model: wire.Model, Temperature: wire.Temperature,
 		MaxTokens: wire.MaxTokens, MaxCompletionTokens: wire.MaxCompletionTokens,
 		Format: wire.ResponseFormat.Type, Schema: wire.ResponseFormat.JSONSchema.Schema, Strict: wire.ResponseFormat.JSONSchema.Strict,
-		Header: r.Header.Clone(), Body: string(body),
+		Stream: wire.Stream, StreamUsage: wire.StreamOptions.IncludeUsage,
 	}
 	for _, m := range wire.Messages {
 		message := Message{Role: m.Role, CallID: m.ToolCallID}
@@ -94,8 +114,14 @@ func decode(r *http.Request) (Request, *refusal) {
 	return req, nil
 }
 
-// completion fits a reply into the room that the request and the window leave.
-func (s *Server) completion(req Request, reply Reply) object {
+// A completion is as much of a reply as was written, with Finish set.
+type completion struct {
+	Reply
+	usage object
+}
+
+// complete fits a reply into the room that the request and the window leave.
+func (s *Server) complete(req Request, reply Reply) completion {
 	dialect, prompt := s.opts.Dialect, tokens(req.prompt())
 	room := s.opts.Context - prompt
 	if dialect == Ollama {
@@ -109,37 +135,56 @@ func (s *Server) completion(req Request, reply Reply) object {
 	finish := cmp.Or(reply.Finish, "stop")
 	if len(reply.Calls) > 0 {
 		finish = cmp.Or(reply.Finish, "tool_calls")
+		if dialect == GigaChat {
+			finish, reply.Calls = cmp.Or(reply.Finish, "function_call"), reply.Calls[:1]
+		}
 	}
 	spent := tokens(reply.Reasoning + reply.Text + printed(reply.Calls))
 	if spent > room || finish == "length" {
 		finish, spent = "length", room
 		reply.Reasoning = head(reply.Reasoning, room*bytesPerToken)
 		reply.Text = head(reply.Text, room*bytesPerToken-len(reply.Reasoning))
-		reply.Calls = cutShort(reply.Calls)
+		reply.Calls = dialect.cutShort(reply.Calls)
 	}
 
-	message := object{"role": "assistant", "content": reply.Text}
-	if len(reply.Calls) > 0 {
+	reply.Finish = finish
+
+	shared := min(s.sharedTokens(req.prompt()), max(0, prompt-1))
+	usage := object{"completion_tokens": spent}
+	if cached, reported := dialect.cached(shared); reported {
+		usage["prompt_tokens_details"] = object{"cached_tokens": cached}
+	}
+	if dialect == GigaChat && req.Header.Get("X-Session-ID") != "" {
+		usage["precached_prompt_tokens"], prompt = shared, prompt-shared
+	}
+	usage["prompt_tokens"], usage["total_tokens"] = prompt, prompt+spent
+	return completion{reply, usage}
+}
+
+// message is a reply, or a piece of one, in the dialect's fields.
+func (s *Server) message(req Request, reply Reply) object {
+	dialect, message := s.opts.Dialect, object{"role": "assistant", "content": reply.Text}
+	switch {
+	case reply.Refusal != "":
+		message["content"], message["refusal"] = nil, reply.Refusal
+	case len(reply.Calls) > 0 && dialect == GigaChat:
+		message["function_call"] = object{"name": reply.Calls[0].Name, "arguments": json.RawMessage(reply.Calls[0].Arguments)}
+		message["functions_state_id"] = fmt.Sprintf("00000000-0000-4000-8000-%012d", len(req.Messages))
+	case len(reply.Calls) > 0:
 		message["tool_calls"] = dialect.calls(reply.Calls, len(req.Messages))
 		if reply.Text == "" && dialect != Ollama {
 			message["content"] = nil
 		}
 	}
-	if reply.Refusal != "" {
-		message["content"], message["refusal"] = nil, reply.Refusal
-	}
 	if field := dialect.reasoningField(); field != "" && reply.Reasoning != "" {
 		message[field] = reply.Reasoning
 	}
-	usage := object{"prompt_tokens": prompt, "completion_tokens": spent, "total_tokens": prompt + spent}
-	if cached, reported := dialect.cached(min(s.sharedTokens(req.prompt()), max(0, prompt-1))); reported {
-		usage["prompt_tokens_details"] = object{"cached_tokens": cached}
-	}
-	body := object{
-		"id": "chatcmpl-sim", "object": "chat.completion", "model": cmp.Or(s.opts.Model, req.Model), "usage": usage,
-		"choices": []object{{"index": 0, "message": message, "finish_reason": finish}},
-	}
-	if dialect == Ollama {
+	return message
+}
+
+func (s *Server) envelope(req Request, kind string, choices ...object) object {
+	body := object{"id": "chatcmpl-sim", "object": kind, "model": cmp.Or(s.opts.Model, req.Model), "choices": append([]object{}, choices...)}
+	if s.opts.Dialect == Ollama {
 		body["system_fingerprint"] = "fp_ollama"
 	}
 	return body

@@ -17,14 +17,15 @@ const (
 	SGLang   Dialect = "sglang"
 	LlamaCpp Dialect = "llama.cpp"
 	Ollama   Dialect = "ollama"
+	GigaChat Dialect = "gigachat"
 )
 
-// Dialects lists them all.
+// Dialects lists those that speak OpenAI's protocol: all but GigaChat.
 func Dialects() []Dialect { return []Dialect{OpenAI, VLLM, SGLang, LlamaCpp, Ollama} }
 
 // limit is the token limit that the server reads, or 0.
 func (d Dialect) limit(req Request) int {
-	if d == Ollama {
+	if d == Ollama || d == GigaChat {
 		return req.MaxTokens
 	}
 	return cmp.Or(req.MaxCompletionTokens, req.MaxTokens)
@@ -66,6 +67,8 @@ func (d Dialect) errorBody(r *refusal) object {
 			return object{"error": r.message}
 		}
 		return object{"object": "error", "message": r.message, "type": "BadRequestError", "param": nil, "code": r.status}
+	case GigaChat:
+		return object{"status": r.status, "message": r.message}
 	case LlamaCpp:
 		body := object{"message": r.message, "type": kind, "code": r.status}
 		if r.window > 0 {

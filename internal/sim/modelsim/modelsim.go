@@ -1,6 +1,6 @@
-// Package modelsim is a scripted model server on loopback. It speaks the chat
-// completions of OpenAI, vLLM, SGLang, llama.cpp or Ollama, and refuses or
-// ignores what that server does.
+// Package modelsim is a scripted model server on loopback. It serves chat and
+// embeddings as OpenAI, vLLM, SGLang, llama.cpp, Ollama or GigaChat does, and refuses
+// or ignores what that server does.
 //
 // What it says is whatever the test wrote, even against a schema, so it tests
 // plumbing and never the quality of an answer. A token is four bytes.
@@ -15,12 +15,17 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"pitcrew/internal/sim/faults"
 )
 
-// Path is where completions are served, for faults.
-const Path = "/v1/chat/completions"
+// Where things are served, for faults.
+const (
+	Path           = "/v1/chat/completions"
+	EmbeddingsPath = "/v1/embeddings"
+	AuthPath       = "/api/v2/oauth" // GigaChat's, which is on another host in life
+)
 
 // Options describe the server. The zero value is OpenAI with any key and model.
 type Options struct {
@@ -35,6 +40,12 @@ type Options struct {
 	// NoTools is a server or model that is not set up for tools. SGLang then
 	// prints calls as text, and the others refuse the request.
 	NoTools bool
+	// EmbeddingWindow is the most tokens in one text; 0 means 8192 on OpenAI and 512 elsewhere.
+	EmbeddingWindow int
+	// Scope is that of GigaChat's key; GIGACHAT_API_PERS, with one request at a time, unless given.
+	Scope string
+	// TokenLife is how long GigaChat's tokens last; 30 minutes unless given.
+	TokenLife time.Duration
 }
 
 // A Message is one turn of a request.
@@ -55,6 +66,7 @@ type Request struct {
 	Schema              json.RawMessage
 	Strict              bool
 	Tools               []Tool
+	Stream, StreamUsage bool
 
 	Header http.Header
 	Body   string
@@ -76,6 +88,11 @@ type Reply struct {
 	Calls     []Call
 	Refusal   string
 	Finish    string // overrides the finish reason; "length" also spends all the room
+
+	// Pace is the pause before each piece of a streamed reply. Stall makes the model
+	// fall silent after the first piece, while the server keeps the connection alive.
+	Pace  time.Duration
+	Stall bool
 }
 
 // A Server is a running simulator. It is safe for concurrent use.
@@ -90,6 +107,9 @@ type Server struct {
 	script     func(Request) Reply
 	requests   []Request
 	lastPrompt string
+	embedded   [][]string
+	tokens     map[string]time.Time // GigaChat's, with their expiry
+	busy       atomic.Int64
 }
 
 // Start returns a server that answers "OK" until it is given a script.
@@ -99,11 +119,16 @@ func Start(opts Options) *Server {
 		opts.Context = cmp.Or(opts.Context, 4096)
 	}
 	opts.Context = cmp.Or(opts.Context, 32768)
+	opts.Scope, opts.TokenLife = cmp.Or(opts.Scope, personalScope), cmp.Or(opts.TokenLife, 30*time.Minute)
 
-	s := &Server{opts: opts, Faults: new(faults.Injector)}
+	s := &Server{opts: opts, Faults: new(faults.Injector), tokens: map[string]time.Time{}}
 	s.Say("OK")
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+Path, s.serveChat)
+	mux.HandleFunc("POST "+EmbeddingsPath, s.serveEmbeddings)
+	if opts.Dialect == GigaChat {
+		mux.HandleFunc("POST "+AuthPath, s.serveToken)
+	}
 	if opts.Dialect == LlamaCpp {
 		mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 			write(w, http.StatusNotFound, LlamaCpp.errorBody(&refusal{status: http.StatusNotFound, message: "File Not Found", kind: "not_found_error"}))

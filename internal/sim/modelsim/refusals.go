@@ -30,6 +30,9 @@ func (s *Server) check(req Request) *refusal {
 
 func (s *Server) checkKey(req Request) *refusal {
 	key := strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ")
+	if s.opts.Dialect == GigaChat {
+		return s.checkToken(key)
+	}
 	if s.opts.Key == "" || key == s.opts.Key || s.opts.Dialect == Ollama {
 		return nil
 	}
@@ -54,6 +57,8 @@ func (s *Server) checkModel(req Request) *refusal {
 		r.code = "model_not_found"
 	case VLLM:
 		r.kind = "NotFoundError"
+	case GigaChat:
+		r.message = "No such model"
 	case Ollama:
 		r.kind, r.message = "not_found_error", fmt.Sprintf("model '%s' not found", req.Model)
 	default:
@@ -120,6 +125,10 @@ func (s *Server) checkLength(req Request) *refusal {
 	case len(req.Messages) == 0 && dialect != LlamaCpp:
 		return badRequest("messages", "empty_array", "'messages' must not be empty")
 	case dialect == Ollama:
+	case dialect == GigaChat:
+		if prompt >= window {
+			return tooManyTokens(0, prompt, window)
+		}
 	case dialect == LlamaCpp:
 		if prompt >= window {
 			r := badRequest("", "", "request (%d tokens) exceeds the available context size (%d tokens), try increasing it", prompt, window)

@@ -78,8 +78,9 @@ func printed(calls []Call) string {
 	return b.String()
 }
 
-func cutShort(calls []Call) []Call {
-	if len(calls) == 0 {
+// cutShort leaves half a call, except where arguments must parse to be sent at all.
+func (d Dialect) cutShort(calls []Call) []Call {
+	if len(calls) == 0 || d == Ollama || d == GigaChat {
 		return nil
 	}
 	first := calls[0]
@@ -94,7 +95,7 @@ func (d Dialect) calls(calls []Call, position int) []object {
 		if d == SGLang {
 			id = orNull(call.ID) // optional in its types
 		}
-		list = append(list, object{"id": id, "type": "function", "function": object{"name": call.Name, "arguments": call.Arguments}})
+		list = append(list, object{"index": i, "id": id, "type": "function", "function": object{"name": call.Name, "arguments": call.Arguments}})
 	}
 	return list
 }
@@ -108,7 +109,7 @@ func (s *Server) checkTools(req Request) *refusal {
 		return badRequest("tools", "invalid_value", "Invalid 'tools[].function.name': string does not match pattern.")
 	case dialect == LlamaCpp && strings.HasPrefix(req.Format, "json"):
 		return badRequest("", "", "Cannot use custom grammar constraints with tools.")
-	case !s.opts.NoTools, dialect == SGLang:
+	case !s.opts.NoTools, dialect == SGLang, dialect == GigaChat:
 	case dialect == VLLM:
 		return badRequest("", "", `"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set`)
 	case dialect == LlamaCpp:
