@@ -1,0 +1,96 @@
+package gitlab
+
+import (
+	"context"
+	"crypto/sha1"
+	"fmt"
+	"net/http"
+
+	api "gitlab.com/gitlab-org/api/client-go/v3"
+
+	"pitcrew/parsers/diff"
+)
+
+// What is said on a merge request.
+type (
+	Note = api.Note
+	// A Discussion is a thread, or one note that is in none.
+	Discussion = api.Discussion
+)
+
+// maxDiscussions is above GitLab's limit on comments, which leaves system notes out.
+const maxDiscussions = 20_000
+
+// Discussions returns all that is said on a merge request, oldest first.
+func (c *Client) Discussions(ctx context.Context, project, iid int64) ([]*Discussion, error) {
+	options := &api.ListMergeRequestDiscussionsOptions{ListOptions: upTo(maxDiscussions)}
+	return list(ctx, maxDiscussions, func(page ...api.RequestOptionFunc) ([]*Discussion, *api.Response, error) {
+		return c.api.Discussions.ListMergeRequestDiscussions(project, iid, options, page...)
+	})
+}
+
+// AddNote comments on a merge request. Like all that writes a body, it runs the quick actions in it.
+func (c *Client) AddNote(ctx context.Context, project, iid int64, body string) (*Note, error) {
+	return one(c.api.Notes.CreateMergeRequestNote(project, iid, &api.CreateMergeRequestNoteOptions{Body: &body}, api.WithContext(ctx)))
+}
+
+// EditNote replaces the body of a note.
+func (c *Client) EditNote(ctx context.Context, project, iid, note int64, body string) (*Note, error) {
+	return one(c.api.Notes.UpdateMergeRequestNote(project, iid, note, &api.UpdateMergeRequestNoteOptions{Body: &body}, api.WithContext(ctx)))
+}
+
+// A Position is a run of lines in one hunk of a merge request's present diff.
+type Position struct {
+	OldPath, Path string
+	First, Last   diff.Line
+}
+
+// StartThread opens a thread on the diff.
+func (c *Client) StartThread(ctx context.Context, request *MergeRequest, at Position, body string) (*Discussion, error) {
+	refs, end := request.DiffRefs, at.line(at.Last)
+	position := &api.PositionOptions{
+		PositionType: new("text"), BaseSHA: &refs.BaseSha, StartSHA: &refs.StartSha, HeadSHA: &refs.HeadSha,
+		OldPath: &at.OldPath, NewPath: &at.Path, OldLine: end.OldLine, NewLine: end.NewLine,
+	}
+	if at.First != at.Last {
+		position.LineRange = &api.LineRangeOptions{Start: at.line(at.First), End: end}
+	}
+	options := &api.CreateMergeRequestDiscussionOptions{Body: &body, Position: position}
+	return one(c.api.Discussions.CreateMergeRequestDiscussion(request.ProjectID, request.IID, options, api.WithContext(ctx)))
+}
+
+// line has a number for each side that has the line, and both counters in its code.
+func (p Position) line(line diff.Line) *api.LinePositionOptions {
+	at := &api.LinePositionOptions{LineCode: new(fmt.Sprintf("%x_%d_%d", sha1.Sum([]byte(p.Path)), line.Old, line.New)), Type: new("new")}
+	if line.Op != diff.Added {
+		at.OldLine, at.Type = new(int64(line.Old)), new("old")
+	}
+	if line.Op != diff.Removed {
+		at.NewLine = new(int64(line.New))
+	}
+	return at
+}
+
+// ReplyInThread adds a note to a thread.
+func (c *Client) ReplyInThread(ctx context.Context, project, iid int64, thread, body string) (*Note, error) {
+	options := &api.AddMergeRequestDiscussionNoteOptions{Body: &body}
+	return one(c.api.Discussions.AddMergeRequestDiscussionNote(project, iid, thread, options, api.WithContext(ctx)))
+}
+
+// ResolveThread marks a thread as resolved.
+func (c *Client) ResolveThread(ctx context.Context, project, iid int64, thread string) error {
+	options := &api.ResolveMergeRequestDiscussionOptions{Resolved: new(true)}
+	_, err := one(c.api.Discussions.ResolveMergeRequestDiscussion(project, iid, thread, options, api.WithContext(ctx)))
+	return err
+}
+
+// Describe replaces a merge request's description.
+func (c *Client) Describe(ctx context.Context, project, iid int64, description string) error {
+	_, err := one(c.api.MergeRequests.UpdateMergeRequest(project, iid, &api.UpdateMergeRequestOptions{Description: &description}, api.WithContext(ctx)))
+	return err
+}
+
+// Invalid reports whether err says that GitLab will never take what was sent.
+func Invalid(err error) bool {
+	return api.HasStatusCode(err, http.StatusBadRequest) || api.HasStatusCode(err, http.StatusUnprocessableEntity)
+}

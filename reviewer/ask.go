@@ -1,0 +1,206 @@
+package reviewer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"pitcrew/internal/agent"
+	"pitcrew/internal/llm"
+	"pitcrew/parsers/markdown"
+)
+
+// A desk holds what the exchanges of one review share: the tools, and the bill.
+type desk struct {
+	tools []agent.Tool
+	root  *os.Root
+
+	mu           sync.Mutex
+	usage        llm.Usage
+	cost         float64
+	models, read []string
+	used         map[string]int
+}
+
+// equip sets the tools up. The head is checked out when one is first called.
+func (w *work) equip(ctx context.Context) error {
+	folder, err := os.MkdirTemp("", "pitcrew-review-")
+	if err != nil {
+		return err
+	}
+	d := &w.desk
+	if d.root, err = os.OpenRoot(folder); err != nil {
+		return errors.Join(err, os.Remove(folder))
+	}
+	checkOut := sync.OnceValue(func() error { return w.change.Repo.Checkout(ctx, w.change.Head, folder) })
+	d.tools = agent.ReadTools(d.root, w.redactor.Text, func(path string) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.read = append(d.read, path)
+	})
+	for i, tool := range d.tools {
+		d.tools[i].Run = func(ctx context.Context, arguments string) (string, error) {
+			if err := checkOut(); err != nil {
+				return "", agent.Abort(fmt.Errorf("check the change out: %w", err))
+			}
+			return tool.Run(ctx, arguments)
+		}
+	}
+	return nil
+}
+
+func (d *desk) close() {
+	if d.root != nil {
+		_ = d.root.Close()
+		_ = os.RemoveAll(d.root.Name())
+	}
+}
+
+func (d *desk) charge(answer llm.Answer, used map[string]int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.usage.Add(answer.Usage)
+	d.cost += answer.Cost
+	if answer.Model != "" {
+		d.models = append(d.models, answer.Model)
+	}
+	if d.used == nil {
+		d.used = map[string]int{}
+	}
+	for tool, calls := range used {
+		d.used[tool] += calls
+	}
+}
+
+func (d *desk) receipt(took time.Duration) Receipt {
+	set := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+	return Receipt{
+		Models: set(d.models), Tools: maps.Clone(d.used), Read: set(d.read), Cost: d.cost, TookMillis: took.Milliseconds(),
+		PromptTokens: d.usage.Prompt, CachedTokens: d.usage.Cached, CompletionTokens: d.usage.Completion,
+	}
+}
+
+// A question is one task for a model.
+type question struct {
+	step         string
+	role         llm.Task
+	shared, task string
+	schema       string
+	// answered, if set, is called whenever the model has answered a request.
+	answered func()
+}
+
+// An answer knows whether the model has filled in what must be there.
+type answer interface{ whole() bool }
+
+// retryShare is the part of the review's time that must be left for a second try.
+const retryShare = 12
+
+// ask puts a question, and once more where that may cure a failure and there is time for it.
+func ask[A answer](ctx context.Context, w *work, q question) (A, error) {
+	tools := w.desk.tools
+	for retried := false; ; {
+		var a A
+		exchange := w.exchange(ctx, q, tools)
+		err := exchange.Err
+		if err == nil && (json.Unmarshal([]byte(exchange.Text), &a) != nil || !a.whole()) {
+			err = fmt.Errorf("%w: it lacks the fields asked for", llm.ErrMalformed)
+		}
+		deadline, _ := ctx.Deadline()
+		switch is := func(kind error) bool { return errors.Is(err, kind) }; {
+		case err == nil:
+			return a, nil
+		case errors.Is(ctx.Err(), context.DeadlineExceeded):
+			return a, fmt.Errorf("the review ran out of time (review.timeout is %v)", w.settings.Timeout)
+		case is(llm.ErrNoTools) && tools != nil && q.role != llm.Review:
+			tools = nil // only this role's model lacks them, so the review as a whole goes on
+			continue
+		case retried || is(llm.ErrOverflow) || time.Until(deadline) < w.settings.Timeout/retryShare:
+			return a, withRemedy(err)
+		case is(llm.ErrCutOff), is(llm.ErrMalformed), is(agent.ErrStuck):
+			// At temperature 0 the same prompt would only get the same answer.
+			q.task += "\n\n" + render("retry", is(llm.ErrCutOff))
+		case !is(llm.ErrStalled) && !is(llm.ErrUnavailable):
+			return a, withRemedy(err)
+		}
+		retried = true
+		w.tell("%s: trying again, since %v", q.step, err)
+	}
+}
+
+func withRemedy(err error) error {
+	for kind, key := range map[error]string{agent.ErrSteps: "steps", agent.ErrTokens: "tokens", agent.ErrTime: "check_timeout"} {
+		if errors.Is(err, kind) {
+			return fmt.Errorf("%w; raise review.%s", err, key)
+		}
+	}
+	return err
+}
+
+func (w *work) exchange(ctx context.Context, q question, tools []agent.Tool) llm.Exchange {
+	messages := w.messages(q.shared, q.task)
+	loop := agent.Loop{
+		Model: watched{w.Models(q.role), q.answered}, Tools: tools, Schema: schema(q.schema), Redact: w.redactor.Text,
+		Limits: agent.Limits{
+			Steps: w.settings.Steps, Time: w.settings.CheckTimeout,
+			Tokens: w.settings.Tokens + w.settings.Steps*len(q.shared)/bytesPerToken,
+		},
+		OnStep: func(step agent.Step) {
+			w.tell("%s: %s %s", q.step, step.Call.Name, markdown.Clip(step.Call.Arguments, 100))
+		},
+	}
+	var used map[string]int
+	run := func() llm.Exchange {
+		result, _ := loop.Run(ctx, messages) // the exchange holds the error
+		used = result.Used
+		return result.Exchange
+	}
+	var exchange llm.Exchange
+	if w.Journal != nil {
+		exchange = w.Journal(ctx, q.step, digest(messages[0].Text, messages[1].Text), run)
+	} else {
+		exchange = run()
+	}
+	w.desk.charge(exchange.Answer, used)
+	return exchange
+}
+
+// watched is a model that tells when it has answered.
+type watched struct {
+	agent.Model
+	answered func()
+}
+
+func (m watched) Ask(ctx context.Context, request llm.Request) (llm.Answer, error) {
+	if m.answered != nil {
+		defer m.answered()
+	}
+	return m.Model.Ask(ctx, request)
+}
+
+// number is a figure from a model, which may have put it in quotes. Anything else is 0.
+type number float64
+
+func (n *number) UnmarshalJSON(data []byte) error {
+	var figure json.Number
+	if json.Unmarshal(data, &figure) == nil {
+		value, _ := figure.Float64()
+		*n = number(value)
+	}
+	return nil
+}
+
+// share reads a confidence, which some models give in per cent. With none it is even.
+func (n number) share() float64 {
+	if n > 1 {
+		n /= 100
+	}
+	return cmp.Or(min(max(float64(n), 0), 1), 0.5)
+}

@@ -1,0 +1,287 @@
+package reviewer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"pitcrew/internal/config"
+	"pitcrew/internal/llm"
+	"pitcrew/parsers/markdown"
+)
+
+const (
+	// warmUp is how long the other checks of a part wait for the first, by when a
+	// server has read their common prefix into its cache.
+	warmUp = 10 * time.Second
+	// smallestPart is the size below which a part that does not fit is not halved again.
+	smallestPart = 1500
+)
+
+// A task is one check on one part.
+type task struct {
+	check Check
+	part  int
+	// lead is set for the one check of a part that also sums it up.
+	lead bool
+
+	answers []inspection
+	err     error
+}
+
+// An inspection is a check's answer.
+type inspection struct {
+	Findings []claim
+	Earlier  []struct{ ID, Reasoning, Status string }
+	Files    []struct{ Path, Summary string }
+	Summary  string
+}
+
+// An answer without the list is not one with an empty list.
+func (i inspection) whole() bool {
+	return i.Findings != nil && !slices.ContainsFunc(i.Findings, func(c claim) bool { return c.Title+c.Detail+c.Reasoning == "" })
+}
+
+// A claim is a finding as a model words it.
+type claim struct {
+	Reasoning, Kind, Priority, Category, Effort string
+	Title, Detail, Path, Quote, Replacement     string
+	Confidence, Line                            number
+	FixPrompt                                   string `json:"fix_prompt"`
+}
+
+func (w *work) runScans() {
+	for _, s := range scans {
+		if !w.skips(s.name) {
+			w.takeCertain(s.name, w.scan(s))
+			w.result(s.name).Status = Completed
+		}
+	}
+}
+
+func (w *work) result(check string) *CheckResult {
+	return &w.report.Checks[slices.IndexFunc(w.report.Checks, func(c CheckResult) bool { return c.Name == check })]
+}
+
+// inspect runs the checks that need a model. They get the limited context; what
+// they have found by its end is still taken in.
+func (w *work) inspect(ctx, limited context.Context) {
+	if w.Models == nil {
+		w.goWithoutModel()
+		return
+	}
+	if len(w.checks) > 0 && !w.report.Quick {
+		if err := w.equip(limited); err != nil {
+			w.goQuick(err)
+		}
+	}
+	tasks := w.run(limited)
+	if at := slices.IndexFunc(tasks, func(t *task) bool { return errors.Is(t.err, llm.ErrNoTools) }); at >= 0 && !w.report.Quick {
+		w.goQuick(tasks[at].err)
+		tasks = w.run(limited)
+	}
+	var summaries []string
+	for _, t := range tasks {
+		for _, answer := range t.answers {
+			w.takeIn(ctx, t, answer)
+			if t.lead && strings.TrimSpace(answer.Summary) != "" {
+				summaries = append(summaries, strings.TrimSpace(answer.Summary))
+			}
+		}
+	}
+	w.report.Summary = cmp.Or(markdown.Clip(strings.Join(slices.Compact(summaries), "\n\n"), 2000), w.previous.Summary)
+	w.account(tasks)
+}
+
+func (w *work) goWithoutModel() {
+	const why = "no model"
+	for _, c := range w.checks {
+		*w.result(c.Name) = CheckResult{c.Name, Skipped, why}
+	}
+	for _, f := range w.files {
+		if f.Status == Planned {
+			f.Status, f.Reason = Scanned, why
+		}
+	}
+	w.gap("No model was asked, so only the checks that need none have run; llm.url and llm.model set one.")
+}
+
+func (w *work) goQuick(cause error) {
+	w.note("This is a quick review, without tools: %v.", cause)
+	w.report.Quick, w.desk.tools = true, nil
+	done := slices.DeleteFunc(w.report.Checks, func(c CheckResult) bool { return c.Status != Completed })
+	w.pickChecks()
+	for _, c := range done {
+		*w.result(c.Name) = c
+	}
+}
+
+// tasks pairs the checks with the parts that they read, the lead of each part first.
+func (w *work) tasks() (tasks []*task) {
+	for i, p := range w.parts {
+		checks := slices.DeleteFunc(slices.Clone(w.checks), func(c Check) bool { return !c.reads(p) })
+		if lead := slices.IndexFunc(checks, func(c Check) bool { return c.Category == "correctness" }); lead > 0 {
+			checks[0], checks[lead] = checks[lead], checks[0]
+		}
+		if w.report.Quick && len(checks) > 0 {
+			for _, other := range checks[1:] {
+				checks[0].Text += fmt.Sprintf("\n\n## Also: %s\n\n%s", other.Name, other.Text)
+			}
+			checks[0].Role, checks = llm.Review, checks[:1]
+		}
+		for n, c := range checks {
+			tasks = append(tasks, &task{check: c, part: i, lead: n == 0})
+		}
+	}
+	return tasks
+}
+
+func (w *work) run(ctx context.Context) []*task {
+	type cache struct {
+		part int
+		role llm.Task
+	}
+	tasks, warm := w.tasks(), map[cache]chan struct{}{}
+	var group errgroup.Group
+	group.SetLimit(w.settings.Parallel)
+	var shared string
+	for _, t := range tasks {
+		if t.lead {
+			shared = w.shared(w.parts[t.part], w.earlierFor(t.part))
+		}
+		q := question{step: t.check.Name, role: t.check.Role, shared: shared, task: w.taskOf(t), schema: "check"}
+		if len(w.parts) > 1 {
+			q.step += fmt.Sprintf(" %d/%d", t.part+1, len(w.parts))
+		}
+		ready, follows := warm[cache{t.part, q.role}]
+		if !follows {
+			ready = make(chan struct{})
+			warm[cache{t.part, q.role}], q.answered = ready, sync.OnceFunc(func() { close(ready) })
+		}
+		group.Go(func() error {
+			if follows {
+				select {
+				case <-ready:
+				case <-time.After(warmUp):
+				}
+			} else {
+				defer q.answered() // a stored answer asks no model
+			}
+			w.tell("%s: started", q.step)
+			if t.err = w.perform(ctx, t, q, w.parts[t.part]); t.err != nil {
+				w.tell("%s: failed: %v", q.step, t.err)
+			} else {
+				w.tell("%s: done", q.step)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each task holds its own error
+	return tasks
+}
+
+func (w *work) taskOf(t *task) string {
+	return render("check", struct {
+		Check
+		Lead       bool
+		Summary    string
+		Categories []string
+	}{t.check, t.lead, w.previous.Summary, categories})
+}
+
+// perform asks a check about a part, in halves if the model has no room for it.
+func (w *work) perform(ctx context.Context, t *task, q question, p part) error {
+	answer, err := ask[inspection](ctx, w, q)
+	if err == nil {
+		t.answers = append(t.answers, answer)
+	}
+	if !errors.Is(err, llm.ErrOverflow) || p.size() < smallestPart {
+		return err
+	}
+	halves := split(p, p.size()*3/5, w.report.Cohorts)
+	if len(halves) < 2 {
+		return err
+	}
+	for _, half := range halves {
+		q.shared = w.shared(half, w.earlierFor(t.part))
+		if err := w.perform(ctx, t, q, half); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *work) takeIn(ctx context.Context, t *task, answer inspection) {
+	for _, c := range answer.Findings {
+		f := c.finding(t.check)
+		w.anchor(ctx, &f, llm.Unfence(c.Quote))
+		w.take(f)
+	}
+	for _, word := range answer.Earlier {
+		w.hear(word.ID, word.Status, word.Reasoning)
+	}
+	for _, summed := range answer.Files {
+		if f := w.byPath[summed.Path]; f != nil && t.lead && w.parts[t.part].has(f.Path) {
+			f.Summary = cmp.Or(oneLine(summed.Summary, 200), f.Summary)
+		}
+	}
+}
+
+// finding holds a claim to the values and sizes that a finding may have.
+func (c claim) finding(author Check) Finding {
+	pick := func(said, fallback string, choices []string) string {
+		_ = config.Choose(&fallback, said, choices...)
+		return fallback
+	}
+	f := Finding{
+		Status: Open, Check: author.Name, Priority: config.P1, Confidence: c.Confidence.share(),
+		Kind: pick(c.Kind, kinds[0], kinds), Category: pick(c.Category, author.Category, categories), Effort: pick(c.Effort, efforts[0], efforts),
+		Title: oneLine(cmp.Or(c.Title, c.Detail, c.Reasoning), 150), Detail: markdown.Clip(strings.TrimSpace(c.Detail), 1500),
+		Reasoning: markdown.Clip(c.Reasoning, 2000), FixPrompt: markdown.Clip(strings.TrimSpace(c.FixPrompt), 1000),
+		Place: Place{Path: oneLine(c.Path, 500), Line: int(c.Line)}, Replacement: llm.Unfence(c.Replacement),
+	}
+	_ = f.Priority.UnmarshalText([]byte(c.Priority)) // one that cannot be read must not let the change ship
+	return f
+}
+
+func oneLine(text string, limit int) string {
+	return markdown.Clip(strings.Join(strings.Fields(text), " "), limit)
+}
+
+// account says of each check and file how it went.
+func (w *work) account(tasks []*task) {
+	asked := map[int]bool{}
+	for _, t := range tasks {
+		if asked[t.part] = true; t.err == nil {
+			continue
+		}
+		w.fail(w.parts[t.part], fmt.Errorf("the check %s failed", t.check.Name))
+		for _, c := range w.checks {
+			if result := w.result(c.Name); result.Status != Failed && (c.Name == t.check.Name || w.report.Quick && c.reads(w.parts[t.part])) {
+				result.Status, result.Reason = Failed, w.redactor.Text(t.err.Error())
+				w.gap("The check %s failed: %v.", c.Name, t.err)
+			}
+		}
+	}
+	for _, c := range w.checks {
+		if result := w.result(c.Name); result.Status == Planned {
+			result.Status = Completed
+		}
+	}
+	for i, p := range w.parts {
+		for _, piece := range p {
+			if f := w.byPath[piece.Path]; f.Status == Planned && asked[i] {
+				f.Status = Reviewed
+			} else if f.Status == Planned {
+				f.Status, f.Reason = Scanned, "no check applies to it"
+			}
+		}
+	}
+}
