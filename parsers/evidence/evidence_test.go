@@ -13,18 +13,18 @@ import (
 	"pitcrew/parsers/evidence"
 )
 
-func script(output string) string { return gitLabLog(echo("make ci")+output) }
+func script(output string) string { return gitLabLog(echo("make ci") + output) }
 
 func TestWhereTheJobFailed(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ name, log, section, command, suspect string }{
 		{
-			"in the script", gitLabLog(echo("npm ci")+"added 3 packages\n"+echo("npm test")+"Error: no tests\n"),
+			"in the script", gitLabLog(echo("npm ci") + "added 3 packages\n" + echo("npm test") + "Error: no tests\n"),
 			"step_script", "npm test", "Error: no tests",
 		},
 		{
 			"in an earlier command, which went on",
-			gitLabLog(echo("make || true")+"main.c:3:1: error: expected ';'\n"+echo("test -f app")),
+			gitLabLog(echo("make || true") + "main.c:3:1: error: expected ';'\n" + echo("test -f app")),
 			"step_script", "test -f app", "main.c:3:1: error: expected ';'",
 		},
 		{
@@ -165,7 +165,7 @@ func TestFingerprint(t *testing.T) {
 	}
 	for _, log := range []string{
 		script(""), script("make: *** [Makefile:3: ci] Error 1\n"), script("Build failed\n3 errors\nexit status 2\n"), script("warning: old option\n"),
-		gitLabLog(echo("./prepare.sh")+earlier+echo("exit 1")),
+		gitLabLog(echo("./prepare.sh") + earlier + echo("exit 1")),
 	} {
 		if report := read(t, log, evidence.Options{}); report.Fingerprint != "" {
 			t.Errorf("there is a fingerprint for\n%s", report.Excerpt)
@@ -199,7 +199,7 @@ func TestSecretsAreRemovedEverywhere(t *testing.T) {
 		"named in a giant line":   script(giant + "DB_PASSWORD=" + secret + " " + giant + "\n" + failure),
 		"named after the script":  section("step_script", failure) + section("after_script", "DB_PASSWORD="+secret+"\n"),
 		"split by a colour":       script("error: DB_PASSWORD=" + secret[:9] + "\x1b[0m" + secret[9:] + "\n"),
-		"in the command":          gitLabLog(echo("deploy --password "+secret)+"error: no\n"),
+		"in the command":          gitLabLog(echo("deploy --password "+secret) + "error: no\n"),
 		"where a line is clipped": script(strings.Join(padded("error: DB_PASSWORD="+secret+" "+giant), "")),
 	} {
 		report := read(t, log, evidence.Options{})

@@ -71,7 +71,7 @@ const earlier = "gpg: keyserver receive failed: No route to host\nerror: could n
 
 var frames = map[string]func(command, output string) string{
 	"GitLab": func(command, output string) string {
-		return gitLabLog(echo("./prepare.sh")+earlier+echo(command)+output)
+		return gitLabLog(echo("./prepare.sh") + earlier + echo(command) + output)
 	},
 	"GitHub": func(command, output string) string {
 		step := func(command string) string {

@@ -150,7 +150,7 @@ func (lex *lexicon) level(text []byte) (signs, int) {
 // routineOpener returns the cue, if any, that starts body and makes it progress or a test that passed.
 func (lex *lexicon) routineOpener(body []byte) *cue {
 	for _, c := range lex.routine[byteAt(body, 0)] {
-		if hasPrefix(body, c.text) {
+		if byteAt(body, len(c.text)-1) == c.text[len(c.text)-1] && hasPrefix(body, c.text) {
 			return c
 		}
 	}

@@ -159,25 +159,24 @@ func (s *sieve) turnPage() {
 	s.current = dropped
 }
 
-// score judges only the lines that start with a rare word, are red, or hold an alarming cue or a compiler's place.
+// score skips routine lines, and judges only those that start with a rare word, are red, or hold an alarming cue or a compiler's place.
 func (s *sieve) score(p *page) {
 	lex, start := cues(), 0
 	for i := range p.marks {
 		end := p.marks[i].end
 		text := p.text[start:end]
 		indent := skipBlanks(text, 0)
-		switch seen := &s.openings[opening(text[indent:])%uint32(len(s.openings))]; {
-		case *seen < rareOpening:
+		start = end
+		if lex.routineOpener(text[indent:]) != nil && !p.marks[i].red && !hasSuffix(text, "FAILED\n") && !hasSuffix(text, " failed\n") ||
+			indent > 0 && hasPrefix(p.text[end:], "--- PASS") { // logged by a Go test that passed
+			continue
+		}
+		if seen := &s.openings[opening(text[indent:])%uint32(len(s.openings))]; *seen < rareOpening {
 			*seen++
 			s.scoreLine(p, i, warningScore)
-		case p.marks[i].red:
-			s.scoreLine(p, i, 0)
-		case lex.routineOpener(text[indent:]) != nil && !hasSuffix(text, "FAILED\n") && !hasSuffix(text, " failed\n"):
-		case indent > 0 && hasPrefix(p.text[end:], "--- PASS"): // logged by a Go test that passed
-		case lex.alarms.any(text) || startsWithColumn(text) && !contains(text, " [-W"):
+		} else if p.marks[i].red || lex.alarms.any(text) || startsWithColumn(text) && !contains(text, " [-W") {
 			s.scoreLine(p, i, 0)
 		}
-		start = end
 	}
 }
 

@@ -37,10 +37,11 @@ func (s *screen) write(raw []byte, last bool) {
 		raw = trimReturns(raw)
 	}
 	i := indexControl(raw)
-	if i == len(raw) && last && len(s.frame)+len(s.under) == 0 && !hasPrefix(raw, markerStart) && !hasPrefix(raw, "travis_") {
-		s.emit(raw, false)
-		s.newLine()
+	if i == len(raw) && last && s.writePlain(raw) {
 		return
+	}
+	if from := overwritten(raw); from > 0 && !s.started && !s.echo && len(s.frame) == 0 {
+		raw, i = raw[from:], 0
 	}
 	for ; i < len(raw); i = indexControl(raw) {
 		s.frame = append(s.frame, raw[:i]...)
@@ -56,6 +57,36 @@ func (s *screen) write(raw []byte, last bool) {
 		s.emit(s.frame, true)
 		s.frame, s.under = s.frame[:0], s.under[:0]
 	}
+}
+
+// writePlain takes a whole line without control characters, unless it needs a closer look.
+func (s *screen) writePlain(text []byte) bool {
+	if len(s.frame)+len(s.under) > 0 || hasPrefix(text, markerStart) || hasPrefix(text, "travis_") {
+		return false
+	}
+	s.emit(text, false)
+	s.newLine()
+	return true
+}
+
+// overwritten returns the length of the progress frames that b starts with, if
+// they can be skipped unread: they hold no marker or command, and a visible frame follows.
+func overwritten(b []byte) int {
+	if bytes.IndexByte(b, '\r') < 0 {
+		return 0
+	}
+	end := bytes.LastIndexByte(b, '\r')
+	if bytes.IndexByte(b[:end], '_') >= 0 || bytes.IndexByte(b[:end], '$') >= 0 {
+		return 0
+	}
+	frame := b[end+1:]
+	if len(frame) > 0 && frame[0] == escape {
+		frame = frame[escapeLength(frame):]
+	}
+	if indexControl(frame) < len(frame) || len(trimBlanks(frame)) == 0 {
+		return 0
+	}
+	return end
 }
 
 // control acts on the control character or sequence that b starts with, and returns its length.

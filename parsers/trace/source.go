@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -43,10 +44,13 @@ func open(log io.Reader) (*source, error) {
 		}
 	}
 	limit := &io.LimitedReader{R: log, N: MaxSize + 1}
-	s := &source{
-		text:   transform.NewReader(bufio.NewReaderSize(limit, lookAhead), unicode.BOMOverride(transform.Nop)),
-		limit:  limit,
-		buffer: make([]byte, bufferSize),
+	buffered := bufio.NewReader(limit)
+	s := &source{text: buffered, limit: limit, buffer: make([]byte, bufferSize)}
+	// The decoder copies every byte twice, so text that starts in ASCII, and thus with no byte order mark, goes round it.
+	if first, err := buffered.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("read the log: %w", err)
+	} else if err == nil && first[0] >= utf8.RuneSelf {
+		s.text = transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
 	}
 	if err := s.fill(); err != nil {
 		return nil, err
@@ -104,6 +108,12 @@ func (s *source) copyTo(out *screen) error {
 		}
 		if len(s.unread) == 0 && !pending {
 			return nil
+		}
+		if !s.stamped && !pending { // in most lines the newline is the first control character, which saves a search
+			if end := indexControl(s.unread[:min(len(s.unread), partSize)]); end < len(s.unread) && s.unread[end] == '\n' && out.writePlain(s.unread[:end]) {
+				s.unread = s.unread[end+1:]
+				continue
+			}
 		}
 		text, rest, complete := s.cutLine(s.unread)
 		s.unread = rest

@@ -56,6 +56,8 @@ var logs = []struct {
 	{"colours, links and titles", "\x1b[1;31mred\x1b[0;m \x1b]8;;https://example.test\x07link\x1b]8;;\x07\x1b(B\n", []string{"red link"}},
 	{"a broken escape swallows no text", "one \x1b]two\nthree\x1b\n", []string{"one two", "three"}},
 	{"progress leaves its last frame", "10%\r50%\r100% done\n5%\r\x1b[2K9%\r   \r\n", []string{"100% done", "9%"}},
+	{"a marker amid progress", "10%\r" + start("step_script") + "20%\r\x1b[2K30%\n", []string{"10%", "step_script: 30%"}},
+	{"a command amid progress", "10%\r\x1b[32;1m$ make\x1b[0;m\r20%\n", []string{"10%", "command $ make", "20%"}},
 	{"a spinner that moves the cursor", "wait\x1b[1Gready\nab\bc\n", []string{"ready", "ac"}},
 	{"no final newline", "one\ntwo", []string{"one", "two"}},
 	{
