@@ -57,7 +57,10 @@ func (j Journal) Once(ctx context.Context, subject Subject, ask func() llm.Excha
 		exchange := ask()
 		return exchange, j.Record(ctx, subject, exchange)
 	}
-	exchange := llm.Exchange{Prompt: entry.Prompt.V, Answer: llm.Answer{Text: entry.Answer, Model: entry.Model}}
+	exchange := llm.Exchange{Prompt: entry.Prompt.V, Answer: llm.Answer{
+		Text: entry.Answer, Model: entry.Model, Cost: entry.Cost, Took: time.Duration(entry.TookMillis) * time.Millisecond,
+		Usage: llm.Usage{Prompt: entry.PromptTokens, Cached: entry.CachedTokens, Completion: entry.CompletionTokens},
+	}}
 	if last := len(exchange.Prompt) - 1; last >= 0 && len(exchange.Prompt[last].Calls) > 0 {
 		exchange.Prompt, exchange.Calls = exchange.Prompt[:last], exchange.Prompt[last].Calls
 	}
@@ -78,12 +81,12 @@ func (j Journal) Record(ctx context.Context, subject Subject, exchange llm.Excha
 		prompt[i] = message.Redacted(j.Redact)
 	}
 	entry := Entry{
-		Subject: subject, Model: exchange.Model, Prompt: store.JSON[[]llm.Message]{V: prompt}, Answer: store.Text(exchange.Text),
+		Subject: subject, Model: exchange.Model, Prompt: store.JSON[[]llm.Message]{V: prompt}, Answer: store.Text(llm.RedactAnswer(exchange.Text, j.Redact)),
 		PromptTokens: exchange.Usage.Prompt, CachedTokens: exchange.Usage.Cached, CompletionTokens: exchange.Usage.Completion,
 		Cost: exchange.Cost, TookMillis: exchange.Took.Milliseconds(), CreatedAt: j.Now().UnixMilli(),
 	}
 	if exchange.Err != nil {
-		entry.Error = store.Text(exchange.Err.Error())
+		entry.Error = store.Text(j.Redact(exchange.Err.Error()))
 	}
 	_, err := j.DB.NamedExecContext(ctx, `
 		INSERT INTO exchanges (id, run_id, feature, step, project, post_id, prompt_version, model, prompt, answer, error,

@@ -92,7 +92,7 @@ func (q *question) ask(ctx context.Context, req Request) (string, error) {
 		}
 
 		text, err := form.read(reply)
-		printed := printsCall(text, req.Tools)
+		printed := (err != nil || !form.wantsJSON) && printsCall(text, req.Tools)
 		switch {
 		case printed && !reminded:
 			reminded = true

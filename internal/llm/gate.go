@@ -52,6 +52,14 @@ func redactJSON(document string, redact func(string) string) string {
 	})
 }
 
+// RedactAnswer applies redact to what a model wrote, so that JSON stays valid.
+func RedactAnswer(text string, redact func(string) string) string {
+	if json.Valid([]byte(text)) {
+		return redactJSON(text, redact)
+	}
+	return redact(text)
+}
+
 // quote makes foreign words fit for an error: redacted first, then one short line.
 func (g gate) quote(s string) string {
 	words := strings.FieldsFunc(g.text(g.withoutKey(s)), func(r rune) bool {

@@ -48,12 +48,7 @@ func (m Message) Redacted(redact func(string) string) Message {
 
 // Redacted returns a copy with redact applied. Valid arguments stay valid.
 func (c Call) Redacted(redact func(string) string) Call {
-	c.Name = redact(c.Name)
-	if !json.Valid([]byte(c.Arguments)) {
-		c.Arguments = redact(c.Arguments)
-		return c
-	}
-	c.Arguments = redactJSON(c.Arguments, redact)
+	c.Name, c.Arguments = redact(c.Name), RedactAnswer(c.Arguments, redact)
 	// Only as a whole does the text show a value that its key gives away.
 	if whole := redact(c.Arguments); json.Valid([]byte(whole)) {
 		c.Arguments = whole
