@@ -140,7 +140,7 @@ func spellings(text string) []string {
 // level returns the level that text starts with, and its length.
 func (lex *lexicon) level(text []byte) (signs, int) {
 	for _, c := range lex.levels {
-		if hasPrefix(text, c.text) {
+		if byteAt(text, 0) == c.text[0] && hasPrefix(text, c.text) {
 			return c.sign, min(len(c.text)+1, skipBlanks(text, len(c.text)))
 		}
 	}

@@ -53,6 +53,7 @@ type sieve struct {
 	last    []*page // oldest first
 	best    []*page
 	command *page // holds the start of the command that failed, as far as is known
+	dropped bool  // some pages are gone
 	failed  bool
 	ended   bool
 	long    longLine
@@ -148,15 +149,15 @@ func (s *sieve) turnPage() {
 		return
 	}
 	worst := &oldest
-	for i, p := range s.best {
-		if p != s.command && (p.worth <= (*worst).worth || *worst == s.command) {
+	for i := 0; i < len(s.best) && (oldest.worth > 0 || oldest == s.command); i++ {
+		if p := s.best[i]; p != s.command && (p.worth <= (*worst).worth || *worst == s.command) {
 			worst = &s.best[i]
 		}
 	}
 	dropped := *worst
 	*worst = oldest
 	*dropped = page{text: dropped.text[:0], marks: dropped.marks[:0]}
-	s.current = dropped
+	s.current, s.dropped = dropped, true
 }
 
 // score skips routine lines, and judges only those that start with a rare word, are red, or hold an alarming cue or a compiler's place.
@@ -219,6 +220,9 @@ func (p *page) line(i int) []byte {
 // finish returns the lines that were kept, in log order.
 func (s *sieve) finish() []line {
 	s.learn(nil, false)
+	if s.dropped { // the log has gaps anyway, and ranking costs time
+		s.best = slices.DeleteFunc(s.best, func(p *page) bool { return p.worth == 0 && p != s.command })
+	}
 	slices.SortFunc(s.best, func(a, b *page) int { return cmp.Compare(a.marks[0].ordinal, b.marks[0].ordinal) })
 	pages, count := slices.Concat(s.best, s.last, []*page{s.current}), 0
 	for _, p := range pages {
