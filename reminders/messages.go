@@ -48,7 +48,7 @@ func (p *publisher) request() chat.Message {
 		lines = append(lines, "No reviewer yet. Who takes it?")
 	}
 	if p.project.problem != "" && rec.Ready() {
-		lines = append(lines, "I keep to the project's last valid settings: "+markdown.Prose(markdown.Clip(p.project.problem, 300)))
+		lines = append(lines, "I cannot apply the project's settings, and keep to the earlier ones. "+markdown.Prose(markdown.Clip(p.project.problem, 300)))
 	}
 	return chat.Message{Text: strings.Join(lines, "\n")}
 }

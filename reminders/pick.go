@@ -85,29 +85,34 @@ type candidate struct {
 	matched     bool
 }
 
-// pick chooses as many reviewers as votes are missing.
-func (r *Reminders) pick(ctx context.Context, p *project, rec record, read reading) (picks, error) {
-	files, err := r.nominees(ctx, p, rec.IID, read.target)
+// candidates returns the nominees who may approve, have not, and are at work.
+func (r *Reminders) candidates(ctx context.Context, p *project, rec record, target string) (candidates []candidate, err error) {
+	files, err := r.nominees(ctx, p, rec.IID, target)
 	if err != nil {
-		return picks{}, err
+		return nil, err
 	}
 	contacts, err := r.contacts(ctx, p, slices.Collect(maps.Keys(files)))
 	if err != nil {
-		return picks{}, err
+		return nil, err
 	}
-	var candidates []candidate
 	for id, contact := range contacts {
-		c := candidate{files: files[id], matched: contact.reachable()}
-		if c.Person, err = r.person(ctx, id); err != nil {
+		person, err := r.person(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if !person.Bot && id != rec.Author.ID && !rec.Voted(id) && contact.role >= gitlab.Developer && contact.away == nil {
+			candidates = append(candidates, candidate{Person: person, files: files[id], matched: contact.reachable()})
+		}
+	}
+	return candidates, nil
+}
+
+// pick chooses as many reviewers as votes are missing.
+func (r *Reminders) pick(ctx context.Context, rec record, candidates []candidate) (picks, error) {
+	for i, c := range candidates {
+		if err := r.DB.GetContext(ctx, &candidates[i].load, `SELECT count(*) FROM turns WHERE gitlab_id = $1 AND reviewing`, c.ID); err != nil {
 			return picks{}, err
 		}
-		if c.Bot || id == rec.Author.ID || rec.Voted(id) || contact.role < gitlab.Developer || contact.away != nil {
-			continue
-		}
-		if err := r.DB.GetContext(ctx, &c.load, `SELECT count(*) FROM turns WHERE gitlab_id = $1 AND reviewing`, id); err != nil {
-			return picks{}, err
-		}
-		candidates = append(candidates, c)
 	}
 	return picks{Made: true, People: choose(candidates, rec.Quorum-len(rec.Votes), rec.IID)}, nil
 }

@@ -81,10 +81,14 @@ func (r *Reminders) observe(ctx context.Context, p *project, job reconcileJob) (
 	}
 	chosen := was.Picks
 	if next := was.next(read.Snapshot, job.Backlog, now); next.needsPicks() {
+		candidates, err := r.candidates(ctx, p, next, read.target)
+		if err != nil {
+			return record{}, err
+		}
 		// Until this is indexed, another pick would not see the load that it adds.
 		r.picking.Lock()
 		defer r.picking.Unlock()
-		if chosen, err = r.pick(ctx, p, next, read); err != nil {
+		if chosen, err = r.pick(ctx, next, candidates); err != nil {
 			return record{}, err
 		}
 	}

@@ -163,8 +163,12 @@ func (d *Directory) inverseMap() inverseMap {
 	return d.inverse
 }
 
-// expireMatches drops what was found about either account.
+// expireMatches drops what was found about either account. Any unmatched account may
+// now be this user's, so those are looked for again, and stay on the operator's list.
 func expireMatches(ctx context.Context, db sqlx.ExecerContext, userID string, gitlabID int64) error {
-	_, err := db.ExecContext(ctx, `DELETE FROM accounts WHERE user_id = $1 OR gitlab_id = $2`, userID, gitlabID)
+	if _, err := db.ExecContext(ctx, `DELETE FROM accounts WHERE user_id = $1 OR gitlab_id = $2`, userID, gitlabID); err != nil {
+		return err
+	}
+	_, err := db.ExecContext(ctx, `UPDATE accounts SET settings = '' WHERE user_id = '' AND NOT bot`)
 	return err
 }
