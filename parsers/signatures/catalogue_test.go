@@ -54,6 +54,19 @@ func TestEveryBuiltinPatternCanBeRuledOutCheaply(t *testing.T) {
 	}
 }
 
+// A slot outside square brackets would leave a hole in the sentence if its pattern were not the one to match.
+func TestEveryPatternFillsItsSummary(t *testing.T) {
+	for _, s := range parsedBuiltin(t) {
+		for _, phrase := range part.FindAllString(s.Summary, -1) {
+			captures := func(p *pattern) bool { return p.regexp().SubexpIndex(strings.Trim(phrase, "{}")) >= 0 }
+			misses := func(p *pattern) bool { return !captures(p) }
+			if phrase[0] == '{' && slices.ContainsFunc(s.match, misses) && !slices.ContainsFunc(s.next, captures) {
+				t.Errorf("%s: not every pattern captures %s", s.ID, phrase)
+			}
+		}
+	}
+}
+
 func TestLazyLoadingEqualsAFullParse(t *testing.T) {
 	parsed, entries := parsedBuiltin(t), loadBuiltin().entries
 	if len(parsed) != len(entries) {

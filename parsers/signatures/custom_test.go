@@ -103,6 +103,14 @@ func TestTextFromTheLogIsNeverATemplate(t *testing.T) {
 	}
 }
 
+func TestAdviceNeverPutsShellSyntaxFromTheLogIntoACommand(t *testing.T) {
+	for name, want := range map[string]string{"TestTotal/empty": "`go test -run TestTotal/empty ./...`", "TestTotal/$(id)": "`go test -run TEST ./...`"} {
+		if got := Builtin().Diagnose(read(t, "--- FAIL: "+name+" (0.00s)\n"), "").Advice.Developer[0]; !strings.Contains(got, want) {
+			t.Errorf("got %q, want it to say %s", got, want)
+		}
+	}
+}
+
 func TestABadFileIsRefusedWithLineAndRemedy(t *testing.T) {
 	t.Parallel()
 	good := minimal("good", "match: seat")

@@ -7,40 +7,6 @@ import (
 	"strings"
 )
 
-const (
-	// leading is how many of the best suspects count as the failure itself.
-	leading = 3
-	// near is how many lines may part two messages about one failure.
-	near = 15
-)
-
-var (
-	// retried announces another attempt, on the line of an error or on the next.
-	retried = lazily(`
-		(?i)\bretrying\b
-		(?i)\bwill retry\b
-		(?i)\btrying (?:again|other mirror|next)\b
-		(?i)\bfalling back\b
-	`)
-	// tolerated marks an error that a tool reported and meant to survive.
-	tolerated = lazily(`
-		^W: .
-		^Ign:
-		(?i)\bwarn(?:ing)?\b
-		(?i)\bignor(?:ed|ing)\b
-		(?i)\bnon-?fatal\b
-	`)
-	// asserted marks the wording of an error inside a test's name, source or expectation.
-	asserted = lazily(`
-		(?i)\b(?:assert\w*|expect(?:ed|s)?|want(?:ed)?|should|mock(?:ed|s)?|simulat\w+|raise|throw new)\b[ :(]
-	`)
-	// environmental is the vocabulary of trouble around a job. It names no fault,
-	// but keeps thin evidence from blaming the developer.
-	environmental = lazily(`
-		(?i)(?:^|[\s:(\['"])(?:network|connect(?:ion|ing)?|socket|proxy|dns|tls|ssl|handshake|download(?:ing)?|upload(?:ing)?|fetch(?:ing)?|mirrors?|daemon|timed? ?out|deadline|unavailable|unreachable|unauthori[sz]ed|forbidden|denied|credentials?|quota|killed|interrupted|sig(?:segv|bus|term|kill|ill)|corrupt(?:ed)?|i/o|broken pipe|os error)(?:$|[\s:,.)\]!'"])
-	`)
-)
-
 // remote reports whether failures of this category come from another machine.
 func (c Category) remote() bool { return c == Network || c == Registry }
 
@@ -67,10 +33,11 @@ type verdict struct {
 }
 
 // decide weighs findings, which come the most telling first. It may find nothing.
+//
+// There are two candidates: a fault around the job, and the failure that the
+// job reported. The question is whether the one brought about the other.
 func (x *excerpt) decide(findings []*finding) verdict {
-	if own := first(findings, func(f *finding) bool {
-		return f.own() && f.Role.rank() <= cause.rank() && (!f.line.aside || f.line.leads())
-	}); own != nil {
+	if own := first(findings, (*finding).overrules); own != nil {
 		return verdict{finding: own}
 	}
 	fault, failure := x.fault(findings), x.failure(findings)
@@ -79,38 +46,69 @@ func (x *excerpt) decide(findings []*finding) verdict {
 		return x.unopposed(failure, findings)
 	case failure == nil, fault.line.rank == endingRank:
 		return x.blame(fault)
+	case fault.Owner == Developer && !fault.line.aside: // no blame is at stake, only the wording
+		if failure.Role == cause && failure.line.rank < fault.line.rank {
+			return verdict{finding: failure}
+		}
+		return verdict{finding: fault}
 	case failure.Role == effect && x.distance(fault.at, failure.at) <= detailReach && !isLocal(x.host(fault)):
 		return x.weighEffect(failure, fault)
-	case x.outlived(fault) && (fault.line.aside || failure.Role != symptom || failure.Category == Test || x.distance(fault.at, failure.at) > near):
+	case x.outlived(fault) && !x.echoesFault(failure, fault):
 		return x.unopposed(failure, findings)
-	case !fault.Category.remote() && failure.Role == cause && !x.beside(fault, near) && !x.atEnd(fault):
-		return verdict{failure, conflict, fault}
 	case !fault.Category.remote():
-		return x.blame(fault)
+		return x.weighResource(failure, fault)
 	case failure.Category == Test:
 		return x.weighTest(failure, fault)
-	case failure.Role != cause || !failure.Category.checksSource() && failure.Category != Nginx:
-		return x.blame(fault)
-	case fault.at <= failure.at, isLocal(x.host(fault)):
-		return verdict{finding: failure} // the job got past the fault
-	case fault.line.rank < failure.line.rank:
-		return x.blame(fault)
+	case failure.Role == cause && (failure.Category.checksSource() || failure.Category == Nginx):
+		return x.weighCheck(failure, fault)
 	default:
-		return verdict{failure, conflict, fault}
+		return x.blame(fault)
 	}
+}
+
+// overrules reports whether f is an own signature that needs no weighing: its author knows the project.
+func (f *finding) overrules() bool {
+	return f.own() && f.Role.rank() <= cause.rank() && (!f.line.aside || f.line.leads())
+}
+
+// echoesFault reports whether failure only says, close to the fault, that something went wrong.
+func (x *excerpt) echoesFault(failure, fault *finding) bool {
+	return failure.Role == symptom && failure.Category != Test && !fault.line.aside && x.distance(fault.at, failure.at) <= near
 }
 
 // weighEffect is the verdict for something missing soon after a fault, which
 // counts even as a warning. An earlier command's fault has to involve the same program.
 func (x *excerpt) weighEffect(missing, fault *finding) verdict {
 	program, _, _ := strings.Cut(strings.TrimPrefix(x.command.text, "sudo "), " ")
+	related := !fault.line.aside || program != "" && strings.Contains(fault.line.command, path.Base(program))
+	mayHaveRecovered := retried().match(fault.line) && x.distance(fault.at, missing.at) > near
 	switch {
-	case !fault.line.aside, program != "" && strings.Contains(fault.line.command, path.Base(program)):
+	case related && !mayHaveRecovered:
 		return verdict{finding: fault}
 	case fault.at < missing.at:
 		return verdict{missing, conflict, fault}
 	default:
 		return verdict{finding: missing}
+	}
+}
+
+// weighResource is the verdict beside a lack of disk, memory or the like, which can break anything.
+func (x *excerpt) weighResource(failure, fault *finding) verdict {
+	if failure.Role == cause && !x.beside(fault, near) && !x.atEnd(fault) {
+		return verdict{failure, conflict, fault}
+	}
+	return x.blame(fault)
+}
+
+// weighCheck is the verdict for a finding in the source beside a network error, which cannot have caused it.
+func (x *excerpt) weighCheck(check, fault *finding) verdict {
+	switch {
+	case fault.at <= check.at, isLocal(x.host(fault)): // the job got past the fault
+		return verdict{finding: check}
+	case fault.line.rank < check.line.rank:
+		return x.blame(fault)
+	default:
+		return verdict{check, conflict, fault}
 	}
 }
 
@@ -204,62 +202,6 @@ func (x *excerpt) blame(fault *finding) verdict {
 		return verdict{finding: fault}
 	}
 }
-
-// current reports whether f belongs to the failure. Long builds are full of
-// missing files and commands that harm nothing, so the less a signature says,
-// the closer it has to stand to a leading suspect or to the end of the output.
-func (x *excerpt) current(f *finding) bool {
-	switch {
-	case f.Role != cause && tolerated().match(f.context()):
-		return false
-	case f.line.aside:
-		return f.line.leads()
-	case x.atEnd(f), x.beside(f, closeReach):
-		return true
-	default:
-		return f.line.rank != unranked && (f.Role == cause || f.Role == symptom || x.beside(f, near))
-	}
-}
-
-// beside reports whether a leading suspect stands within reach of f.
-func (x *excerpt) beside(f *finding, reach int) bool {
-	return slices.ContainsFunc(x.around(f.at, reach), line.leads)
-}
-
-func (x *excerpt) atEnd(f *finding) bool {
-	return f.at >= x.end || f.line.block == x.lines[x.end].block && x.distance(f.at, x.end) <= near
-}
-
-// outlived reports whether the job seems to have gone on after f.
-func (x *excerpt) outlived(f *finding) bool {
-	switch {
-	case f.line.rank == endingRank:
-		return false
-	case f.line.aside, x.excused(f.at, f.context()):
-		return true
-	case !f.Category.remote() && f.line.rank != unranked: // a full disk stays full
-		return false
-	default:
-		return !x.atEnd(f) && !x.beside(f, near)
-	}
-}
-
-// excused reports whether the tool meant to go on after line i, which says words.
-func (x *excerpt) excused(i int, words line) bool {
-	return tolerated().match(words) || retried().match(words) || i+1 < x.end && retried().match(x.lines[i+1])
-}
-
-func (x *excerpt) soundsEnvironmental() bool {
-	for i, l := range x.lines {
-		if l.leads() && !l.aside && !x.excused(i, l) && environmental().match(l) {
-			return true
-		}
-	}
-	return false
-}
-
-// context is the line of f without the part that the signature accounts for.
-func (f *finding) context() line { return newLine(strings.Replace(f.line.text, f.matched, " ", 1)) }
 
 func first(findings []*finding, wanted func(*finding) bool) *finding {
 	if i := slices.IndexFunc(findings, wanted); i >= 0 {

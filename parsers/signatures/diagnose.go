@@ -39,7 +39,7 @@ func (c *Catalogue) Diagnose(report evidence.Report, failureReason string) Diagn
 		return reason.describe(nil)
 	case report.Succeeded:
 		return Diagnosis{Owner: Unknown, Category: Unclassified, Summary: "The log ends in success and shows no failure."}
-	case v.finding != nil:
+	case v.finding != nil && (byRunner || !x.overtaken(v)):
 		if byRunner && v.doubt != conflict { // the runner has no services, and survives nothing
 			v.doubt = sure
 		}
@@ -84,6 +84,12 @@ func (f *finding) canExplainRunner() bool {
 	return f.own() || f.Role == root || f.Owner == Infrastructure || f.Category == CIConfig || f.Category == Runner || f.Category == Registry
 }
 
+// overtaken reports whether v rests on a fault that the job survived, while the best suspect tells another story.
+func (x *excerpt) overtaken(v verdict) bool {
+	_, located := x.located()
+	return v.doubt == survived && (located || v.line.aside || x.distance(v.at, x.suspect()) > near)
+}
+
 // refines reports whether the log tells GitLab's story in more detail.
 func (v verdict) refines(reason *signature) bool {
 	return v.finding != nil && v.doubt != survived && v.Role != symptom && (reason.Category == Runner || reason.Category == v.Category)
@@ -105,7 +111,7 @@ func (v verdict) qualify(d Diagnosis) Diagnosis {
 	case survived:
 		d.Summary = strings.TrimSuffix(d.Summary, ".") + ", though the job may have failed for another reason."
 	case thin:
-		d.Advice.Developer = append([]string{retryOnce}, d.Advice.Developer[:min(1, len(d.Advice.Developer))]...)
+		d.Advice = d.Advice.startingWith(retryOnce)
 	}
 	d.Owner = Unknown
 	return d

@@ -8,51 +8,12 @@ import (
 	"pitcrew/parsers/evidence"
 )
 
-// line is a line of the log, prepared for matching.
-type line struct {
-	source      evidence.Line
-	text, lower string // without indentation and the prefixes of wrapping tools
-	rank        int    // its place among the suspects; unranked if it is none
-	block       int    // the same for the lines of one command or one test
-	aside       bool   // printed before or after the command that failed, or by a test that passed
-	command     string // the last one echoed before it
-}
-
-const (
-	endingRank = -1 // the runner's closing line outranks every suspect
-	unranked   = 1 << 20
-)
-
-func newLine(text string) line { return line{text: text, lower: strings.ToLower(text), rank: unranked} }
-
-// leads reports whether l is one of the best suspects.
-func (l line) leads() bool { return l.rank != endingRank && l.rank < leading }
-
-var (
-	// wrapper is what a tool puts before the lines of another that it runs: BuildKit, Compose, mock,
-	// Turborepo, pnpm, Maven, Ant, Terraform's frame, and the marks of other CI systems.
-	wrapper = lazily(`
-		^(?:#\d+ (?:\d+\.\d+ )?|\d+\.\d{1,3} |[a-z][\w-]*[-_]\d+ +\| |DEBUG(?: util\.py:\d+)?: |[\w@/-]+:(?:build|test|lint|typecheck): |\S+ (?:build|test|lint|typecheck): |\[(?:INFO|info|javac|exec|junit)\] |│|##\[error\])
-	`)
-	// echo is a command, a line of source code or a passed test: what it says did not happen.
-	echo = lazily(`
-		^(?:\$ |\++ |echo |>? *\d+ *[|│] |##\[group\]Run |(?:Step|STEP) \d+/\d+ ?: |\[[\w -]*\d+/\d+\] RUN |✓|✔|√|--- PASS|=== RUN|ok \d|\[ +OK \]|PASS )
-		\.\.\. ok$
-		\sPASSED\b
-	`)
-	// colour is an escape sequence that some CI systems spell out in their logs.
-	colour = lazily(`\^\[\[[\d;]*m`)
-	// boundaries part the output of one command or test from that of the next.
-	boundaries = []string{"$ ", "##[group]Run ", "=== RUN", "--- PASS", "--- SKIP", "[ RUN ", "[       OK ]"}
-	// cleanUp starts what a CI system does once the job has failed.
-	cleanUp = []string{"Running after_script", "Running after script", "Uploading artifacts for failed job", "Saving cache for failed job", "Cleaning up project directory", "Cleaning up file based variables", "Post job cleanup"}
-)
-
 // excerpt is the lines of a report, in log order.
 type excerpt struct {
 	lines     []line
 	end       int // the index of the failing command's last line, or -1 if there are no lines
 	command   line
+	echoed    bool // the CI system named the command, which is surer than a shell's trace
 	locations []evidence.Location
 	grams     gramSet
 }
@@ -63,9 +24,10 @@ func newExcerpt(report evidence.Report) *excerpt {
 		ranks[suspect.Number] = rank
 	}
 	sources := sourceLines(report)
-	from, to := commandSpan(sources, report.Command)
+	from, to := commandSpan(sources, report)
 	passed := inPassedTests(sources)
 	x := &excerpt{lines: make([]line, 0, len(sources)), end: -1, command: newLine(report.Command), locations: report.Locations}
+	x.echoed = report.Command != "" && (report.Section != "" || len(sources) > 0 && echoes(sources[from], report.Command))
 	block, command := 0, ""
 	for i, source := range sources {
 		l := unwrapped(source.Text)
@@ -120,22 +82,6 @@ func inPassedTests(lines []evidence.Line) []bool {
 	return passed
 }
 
-// unwrapped returns a line as its tool printed it.
-func unwrapped(text string) line {
-	if strings.Contains(text, "^[[") {
-		text = colour()[0].regexp().ReplaceAllString(text, "")
-	}
-	l := newLine(strings.TrimSpace(text))
-	if _, prefix := wrapper().find(l); prefix != nil {
-		return newLine(strings.TrimSpace(l.text[len(prefix[0]):]))
-	}
-	return l
-}
-
-func startsWithAny(text string, starts []string) bool {
-	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
-}
-
 // sourceLines returns all the lines that a report holds. A small budget may
 // leave a suspect or the closing line out of the excerpt.
 func sourceLines(report evidence.Report) []evidence.Line {
@@ -152,15 +98,26 @@ func isEnding(l evidence.Line, report evidence.Report) bool {
 	return report.Ending != "" && strings.TrimSpace(l.Text) == strings.TrimSpace(report.Ending)
 }
 
+func echoes(l evidence.Line, command string) bool {
+	return command != "" && (l.Text == "$ "+command || l.Text == "##[group]Run "+command)
+}
+
 // commandSpan returns the range of the lines that the failing command may have printed.
-func commandSpan(lines []evidence.Line, command string) (from, to int) {
+func commandSpan(lines []evidence.Line, report evidence.Report) (from, to int) {
+	if _, ok := runnerSteps[report.Section]; ok || report.Section == "after_script" {
+		return 0, len(lines)
+	}
+	inside := 0 // a line that is known to be the command's
+	if len(report.Suspects) > 0 {
+		inside = slices.IndexFunc(lines, func(l evidence.Line) bool { return l.Number == report.Suspects[0].Number })
+	}
 	for i, l := range lines {
-		switch {
-		case command != "" && (l.Text == "$ "+command || l.Text == "##[group]Run "+command):
-			from = i
-		case startsWithAny(l.Text, cleanUp):
-			return from, i
+		if echoes(l, report.Command) {
+			from, inside = i, i
 		}
+	}
+	if n := slices.IndexFunc(lines[inside:], func(l evidence.Line) bool { return startsWithAny(l.Text, cleanUp) }); n >= 0 {
+		return from, inside + n
 	}
 	return from, len(lines)
 }

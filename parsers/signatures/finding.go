@@ -32,6 +32,8 @@ const (
 var (
 	// label is a severity before a message, which a summary does without.
 	label = lazily(`(?i)^(?:\[error\]|(?:fatal )?error:|fatal:|npm err(?:or|!)|E:) +(\S.*)`)
+	// fragment is the first line of a longer script, or the name of an action: nothing to run alone.
+	fragment = lazily(`^(?:echo|if|for|set|export) |^cd [^&;]*$|[\\|{&]$|^\S+/\S+@\S+$`)
 	// bareExit is a CI system's word that the command failed.
 	bareExit = lazily(`^(?:Process completed|The command ".*" (?:failed and )?exited) with `)
 )
@@ -133,7 +135,7 @@ func (x *excerpt) commonValues() values {
 			v[suspectValue] = labelled[1]
 		}
 	}
-	if command := x.command.text; len(command) <= maxCommand && !strings.ContainsAny(command, "`#\n") {
+	if command := x.command.text; x.echoed && len(command) <= maxCommand && !strings.ContainsAny(command, "`#\n") && !fragment().match(x.command) {
 		v[commandValue] = command
 	}
 	return v

@@ -60,39 +60,36 @@ func (x *excerpt) runnerFailure(step string) Diagnosis {
 // unmatched is the diagnosis when no signature matches a line. It goes by where
 // the best suspect points, and by purpose, the signature of the failing command, which may be nil.
 func (x *excerpt) unmatched(purpose *signature) Diagnosis {
-	i := x.suspect()
-	if i < 0 && purpose == nil {
-		return Diagnosis{Owner: Unknown, Category: Unclassified, Summary: "The log holds no output that could show a cause.",
-			Advice: Advice{Developer: []string{"Retry the job to get a fresh log."}}}
-	}
-	v := x.commonValues()
+	d, v := Diagnosis{Owner: Unknown, Category: Unclassified}, x.commonValues()
 	at, located := x.located()
-	d := Diagnosis{Owner: Unknown, Category: Unclassified}
 	switch {
 	case purpose != nil:
 		d = purpose.describe(v)
 	case located:
-		d.Summary = v.fill("The job failed on an error in the project: {suspect}.")
-		d.Advice.Developer = v.fillEach([]string{"Check the fix locally[ with `{command}`]."})
+		d.Category, d.Summary = Script, v.fill("The job failed on an error in the project[: {suspect}].")
+		if compiling().match(x.lines[x.suspect()]) {
+			d.Category = Build
+		}
+		d.Advice.Developer = []string{v.fill("Check the fix locally[ with `{command}`].")}
+	case len(x.lines) == 0:
+		d.Summary, d.Advice.Developer = "The log holds no output that could show a cause.", []string{"Retry the job to get a fresh log."}
 	default:
 		d.Summary = v.fill("The job failed with: {suspect}.")
 		if v[suspectValue] == "" {
 			d.Summary = v.fill("The job failed[ in `{command}`], and no line of the log says why.")
 		}
-		d.Advice.Developer = v.fillEach([]string{"Run the failing command locally[ (`{command}`)]; if it passes there, retry the job."})
+		d.Advice.Developer = []string{v.fill("Run the failing command locally[ (`{command}`)]; if it passes there, retry the job.")}
 	}
-	if !located && !x.gaveUp() {
-		d.Owner = Unknown
-	}
-	if located {
-		if purpose == nil && strings.HasPrefix(strings.TrimPrefix(x.lines[i].text, "./"), at.Path) {
-			d.Category = Build // a compiler's form, in whatever language
-		}
-		d.Owner = Developer
-		d.Advice.Developer = append([]string{fmt.Sprintf("Start at line %d of %s.", at.Line, quotable(at.Path))}, d.Advice.Developer[:min(1, len(d.Advice.Developer))]...)
-	}
-	if i >= 0 {
+	if i := x.suspect(); i >= 0 {
 		d.Line = x.lines[i].source
+	}
+	switch {
+	case purpose != nil && purpose.Owner != Developer:
+		return d
+	case located:
+		d.Owner, d.Advice = Developer, d.Advice.startingWith(fmt.Sprintf("Start at line %d of %s.", at.Line, quotable(at.Path)))
+	case !x.gaveUp(d.Category):
+		d.Owner = Unknown
 	}
 	if d.Owner == Developer && x.soundsEnvironmental() {
 		return verdict{doubt: thin}.qualify(d)
@@ -100,13 +97,26 @@ func (x *excerpt) unmatched(purpose *signature) Diagnosis {
 	return d
 }
 
-// gaveUp reports whether the command ended by its own verdict, and was not cut off.
-func (x *excerpt) gaveUp() bool {
-	return slices.ContainsFunc(x.lines, func(l line) bool { return l.leads() && !tolerated().match(l) || ordinaryExit().match(l) })
+var (
+	// compiling is a compiler's form, in whatever language, or its vocabulary.
+	compiling = lazily(`^\S+\.\w+[:(]\d|(?i:syntax|compil|undeclared)`)
+	// ordinaryExit is a closing line with an exit code below those of signals.
+	ordinaryExit = lazily(`\bexit(?:ed with| code| status) [1-9]\d?\b`)
+)
+
+// gaveUp reports whether a command of this category failed by its own verdict,
+// and was not cut off. Checkers may do that with no more than their exit code.
+func (x *excerpt) gaveUp(c Category) bool {
+	return slices.ContainsFunc(x.lines, func(l line) bool {
+		return l.leads() && !l.aside && !tolerated().match(l) && !bareExit().match(l) || c != Build && ordinaryExit().match(l)
+	})
 }
 
-// ordinaryExit is a closing line with an exit code below those of signals.
-var ordinaryExit = lazily(`\bexit(?:ed with| code| status) [1-9]\d?\b`)
+// startingWith puts a step before the developer's first.
+func (a Advice) startingWith(step string) Advice {
+	a.Developer = append([]string{step}, a.Developer[:min(maxSteps-1, len(a.Developer))]...)
+	return a
+}
 
 // category narrows the category of f by what else is known. A form that many
 // tools share says less than the command that printed it, and a script that

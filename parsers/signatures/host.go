@@ -12,7 +12,9 @@ var hostPatterns = lazily(`
 	lookup (?P<host>[\w.-]+)(?: on |:)
 	host=['"](?P<host>[\w.:-]+)
 	://(?:[^\s/@]*@)?(?P<host>[\w.-]*\w|\[[\da-f:]+\])
-	(?i)(?:connect(?:ion)? (?:to|failed:?) ?(?:the )?(?:host |server (?:at |on )?)?|resolv(?:e|ing) (?:host(?:name)?:? )?|UnknownHostException: )['"]?(?P<host>[\w-]+(?:\.[\w-]+)+|localhost|[\w-]+)(?:[:'"/;]| port| \(|$)
+	(?i)(?:connect(?:ion|ing)? (?:to|failed:?) ?(?:the )?(?:host |server (?:at |on )?)?|resolv(?:e|ing) )['"]?(?P<host>[\w-]+(?:\.[\w-]+)+|localhost)\b
+	(?i)(?:connect(?:ion|ing)? to (?:host |server (?:at |on ))?|resolving )['"]?(?P<host>[\w-]+)(?:['"]|:\d| port)
+	(?i)(?:resolve (?:host: |proxy: |hostname )|UnknownHostException: )(?P<host>[\w.-]*\w)
 	(?:E(?:CONN[A-Z]+|NOTFOUND|AI_AGAIN|TIMEDOUT|[A-Z]+UNREACH)|tcp[46]?) (?:\S+->)?(?P<host>[\w.-]*\w|\[[\da-f:]+\]|::1)
 	\b(?P<host>localhost|127\.0\.0\.1)\b
 `)

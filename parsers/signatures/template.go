@@ -14,8 +14,9 @@ const maxValue = 160
 
 var (
 	slot = regexp.MustCompile(`\{(\w+)\}`)
-	// part is a slot, or a phrase in square brackets that stands only if its slots can be filled.
-	part = regexp.MustCompile(`\[[^\[\]]*\{\w+\}[^\[\]]*\]|\{\w+\}`)
+	// part is a phrase in square brackets, which stands only if its slots can be filled, a code span, or a slot.
+	part      = regexp.MustCompile(`\[[^\[\]]*\{\w+\}[^\[\]]*\]|\x60[^\x60]*\x60|\{\w+\}`)
+	shellWord = regexp.MustCompile(`^[\w./@][\w./@:=+-]*$`)
 )
 
 // values holds the text that a signature captured, by name.
@@ -25,20 +26,32 @@ type values map[string]string
 // as a template itself.
 func (v values) fill(template string) string {
 	return oneLine(part.ReplaceAllStringFunc(template, func(phrase string) string {
-		complete := true
-		if phrase[0] == '[' {
+		optional, complete := phrase[0] == '[', true
+		if optional {
 			phrase = phrase[1 : len(phrase)-1]
 		}
 		phrase = slot.ReplaceAllStringFunc(phrase, func(token string) string {
-			value := v[token[1:len(token)-1]]
-			complete = complete && value != ""
-			return quotable(value)
+			name := token[1 : len(token)-1]
+			complete = complete && v[name] != ""
+			if !strings.Contains(phrase, "`") {
+				return quotable(v[name])
+			}
+			return typable(name, v[name])
 		})
-		if !complete {
+		if optional && !complete {
 			return ""
 		}
 		return phrase
 	}))
+}
+
+// typable returns a value for a command that the reader may copy. One that a
+// shell would read as more than a word gives way to its name in capitals.
+func typable(name, value string) string {
+	if name == commandValue || len(value) <= maxValue && shellWord.MatchString(value) {
+		return oneLine(value)
+	}
+	return strings.ToUpper(name)
 }
 
 func (v values) fillEach(templates []string) []string {

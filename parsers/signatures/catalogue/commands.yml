@@ -77,7 +77,7 @@
 
 - id: lint-command
   command: |
-    (?i)(?:^|[\s/:])(?:[\w-]*lint|ruff|flake8|clippy|rubocop|go vet|staticcheck|phpcs|shellcheck|credo|detekt|clang-tidy|pre-commit|c(?:ode)?spell|typos|(?:dart|flutter) analyze)(?:$|[\s:.-])
+    (?i)(?:^|[\s/:])(?:[\w-]*lint|ruff|flake8|clippy|rubocop|go vet|staticcheck|phpcs|shellcheck|luacheck|[jc]shint|credo|detekt|clang-tidy|pre-commit|c(?:ode)?spell|typos|(?:dart|flutter) analyze)(?:$|[\s:.-])
   owner: developer
   category: lint
   summary: 'The lint check failed[: {suspect}].'
@@ -92,8 +92,8 @@
 
 - id: test-command
   command: |
-    (?i)(?:^|[\s/:_-])(?:pytest|jest|vitest|mocha|rspec|phpunit|ctest|tox|nextest|gotestsum|prove|busted|tests?\.sh)(?:$|[\s:])
-    \s(?:tests?|spec)(?:$|[\s:])
+    (?i)(?:^|[\s/:_-])(?:pytest|jest|vitest|mocha|cypress run|playwright test|R CMD check|rspec|phpunit|ctest|tox|nextest|gotestsum|prove|busted|tests?\.sh)(?:$|[\s:])
+    \b(?:npm|pnpm|yarn|bun|deno|go|cargo|mvnw?|gradlew?|ant|sbt|lein|mix|rebar3|stack|cabal|dune|dotnet|swift|xcodebuild|dart|flutter|rake|rails|composer|artisan|make|just|task|meson|bazel|zig|dub|ng|nx|turbo|grunt|gulp|vite|next|jekyll|mkdocs|manage\.py|setup\.py) (?:[^&;|]* )?(?:[\w:-]*:)?(?:tests?|spec|verify|eunit)(?:$|[\s:.])
     \bmake check\b
   owner: developer
   category: test
@@ -113,7 +113,8 @@
 
 - id: build-command
   command: |
-    \s(?:build|compile|assemble|package)(?:$|[\s:])
+    \b(?:npm|pnpm|yarn|bun|deno|go|cargo|mvnw?|gradlew?|ant|sbt|lein|mix|rebar3|stack|cabal|dune|dotnet|swift|xcodebuild|dart|flutter|rake|rails|composer|artisan|make|just|task|meson|bazel|zig|dub|ng|nx|turbo|grunt|gulp|vite|next|jekyll|mkdocs|manage\.py|setup\.py) (?:[^&;|]* )?(?:build|compile|assemble\w*|package|uberjar)(?:$|[\s:])
+    \bmvnw? (?:[^&;|]* )?install\b
     ^(?:make|ninja|cmake|webpack|xcodebuild|msbuild|rpmbuild)(?:$|\s+-)
   owner: developer
   category: build
@@ -125,4 +126,9 @@
     - log: |
         $ zig build
         error: the following build command failed
+        ERROR: Job failed: exit code 1
+  counterexamples:
+    - log: |
+        $ cd build
+        bash: cd: build: Not a directory
         ERROR: Job failed: exit code 1

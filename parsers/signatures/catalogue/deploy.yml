@@ -46,6 +46,7 @@
         nginx: configuration file /builds/shop/web/nginx.conf test failed
     - log: |
         nginx: [emerg] host not found in upstream "app:3000" in /etc/nginx/conf.d/shop.conf:2
+      summary: 'nginx cannot start with this configuration on this machine: host not found in upstream "app:3000".'
 
 - id: nginx-template
   match: |
@@ -63,6 +64,7 @@
     - log: |
         TASK [nginx : Render the site] ***
         fatal: [web1]: FAILED! => {"changed": false, "msg": "AnsibleUndefinedVariable: 'port' is undefined"}
+      summary: 'The template of the nginx configuration cannot be rendered: ''port'' is undefined.'
 
 - id: ansible-variable
   match: |
@@ -83,6 +85,7 @@
 
         PLAY RECAP *********************************************************************
         web1                       : ok=0    changed=0    unreachable=0    failed=1    skipped=0    rescued=0    ignored=0
+      summary: 'An Ansible task, "Render the site", uses a variable that has no value: ''port'' is undefined.'
 
 - id: ansible-template
   match: |
@@ -103,6 +106,7 @@
 
         PLAY RECAP *********************************************************************
         web1                       : ok=0    changed=0    unreachable=0    failed=1    skipped=0    rescued=0    ignored=0
+      summary: 'A Jinja2 template of the task "Render the site" has a syntax error: unexpected ''}''.'
 
 - id: ansible-playbook
   match: |
@@ -145,6 +149,7 @@
   examples:
     - log: |
         fatal: [web1]: UNREACHABLE! => {"changed": false, "msg": "Failed to connect to the host via ssh: ssh: connect to host web1 port 22: Connection timed out", "unreachable": true}
+      summary: Ansible cannot reach the server web1 over SSH.
 
 - id: ansible-task
   match: |
@@ -169,6 +174,7 @@
 
         PLAY RECAP *********************************************************************
         web1                       : ok=0    changed=0    unreachable=0    failed=1    skipped=0    rescued=0    ignored=0
+      summary: 'An Ansible task, "Render the site", failed on web1: non-zero return code.'
   counterexamples:
     - log: | # recorded
         TASK [Render the site] *********************************************************
@@ -201,6 +207,7 @@
             nil pointer evaluating interface {}.tag
 
         Use --debug flag to render out invalid YAML
+      summary: 'Helm cannot render the chart at web/templates/app.yaml:1, reading .Values.image.tag: nil pointer evaluating interface {}.tag.'
     - log: | # recorded
         ==> Linting .
         [INFO] Chart.yaml: icon is recommended
@@ -210,14 +217,17 @@
             nil pointer evaluating interface {}.tag
 
         Error: 1 chart(s) linted, 1 chart(s) failed
+      summary: 'Helm cannot render the chart at web/templates/app.yaml:1, reading .Values.image.tag: nil pointer evaluating interface {}.tag.'
     - log: | # recorded
         Error: YAML parse error on web/templates/app.yaml: error converting YAML to JSON: yaml: line 2: mapping values are not allowed in this context
 
         Use --debug flag to render out invalid YAML
+      summary: 'Helm cannot render the chart at web/templates/app.yaml: yaml: line 2: mapping values are not allowed in this context.'
     - log: | # recorded
         Error: execution error at (web/templates/app.yaml:1:6): domain is required
 
         Use --debug flag to render out invalid YAML
+      summary: 'Helm cannot render the chart at web/templates/app.yaml:1: domain is required.'
 
 - id: helm-dependencies
   match: |
@@ -232,6 +242,7 @@
   examples:
     - log: | # recorded
         Error: an error occurred while checking for chart dependencies. You may need to run 'helm dependency build' to fetch missing dependencies: found in Chart.yaml, but missing in charts/ directory: redis
+      summary: The chart's dependencies (redis) are not in place.
 
 - id: helm-locked
   match: |
@@ -247,6 +258,7 @@
   examples:
     - log: |
         Error: UPGRADE FAILED: another operation (install/upgrade/rollback) is in progress
+      summary: The Helm release is locked by another deploy, which is running or was cut off.
 
 - id: kubernetes-manifest
   match: |
@@ -263,6 +275,7 @@
   examples:
     - log: |
         The Deployment "web" is invalid: spec.template.spec.containers[0].image: Required value
+      summary: 'A Kubernetes manifest is not valid: Deployment "web" is invalid: spec.template.spec.containers[0].image: Required value.'
 
 - id: kustomize
   match: |
@@ -296,8 +309,10 @@
   examples:
     - log: |
         error: deployment "web" exceeded its progress deadline
+      summary: The new version of web was sent to the cluster but did not become ready.
     - log: |
         Error: UPGRADE FAILED: timed out waiting for the condition
+      summary: The new version was sent to the cluster but did not become ready.
 
 - id: kubernetes-denied
   match: |
@@ -315,6 +330,26 @@
   examples:
     - log: |
         Error from server (Forbidden): secrets is forbidden: User "system:serviceaccount:ci:deploy" cannot list resource "secrets" in API group "" in the namespace "shop"
+      summary: 'The cluster refused the deploy: User "system:serviceaccount:ci:deploy" cannot list resource "secrets".'
+
+- id: kubernetes-api
+  match: |
+    (?P<message>etcdserver: (?:request timed out|leader changed|no leader|mvcc: database space exceeded))
+    (?P<message>the server is currently unable to handle the request)
+    (?P<message>failed calling webhook "[^"]+")
+  owner: infrastructure
+  category: deploy
+  role: root
+  summary: 'The Kubernetes cluster failed to handle the request: {message}.'
+  advice:
+    developer:
+      - Retry the job in a few minutes.
+    infrastructure:
+      - Check the cluster's API server, etcd and admission webhooks.
+  examples:
+    - log: |
+        Error: UPGRADE FAILED: etcdserver: request timed out
+      summary: 'The Kubernetes cluster failed to handle the request: etcdserver: request timed out.'
 
 - id: kubernetes-no-context
   match: |
@@ -333,6 +368,7 @@
   examples:
     - log: |
         The connection to the server localhost:8080 was refused - did you specify the right host or port?
+      summary: The job has no Kubernetes configuration for this cluster.
 
 - id: helm-failed
   match: |
@@ -349,6 +385,7 @@
   examples:
     - log: |
         Error: UPGRADE FAILED: "web" has no deployed releases
+      summary: 'Helm could not deploy the release: "web" has no deployed releases.'
 
 - id: terraform-config
   match: |
@@ -370,6 +407,7 @@
 
         An input variable with the name "domain" has not been declared. This variable
         can be declared with a variable "domain" {} block.
+      summary: 'Terraform rejects the configuration at main.tf:2: Reference to undeclared input variable.'
     - log: | # recorded
         ╷
         │ Error: Reference to undeclared input variable
@@ -380,6 +418,7 @@
         │ An input variable with the name "domain" has not been declared. This
         │ variable can be declared with a variable "domain" {} block.
         ╵
+      summary: 'Terraform rejects the configuration at main.tf:2: Reference to undeclared input variable.'
     - log: | # recorded
         Error: No value for required variable
 
@@ -389,6 +428,7 @@
         The root module input variable "domain" is not set, and has no default value.
         Use a -var or -var-file command line argument to provide a value for this
         variable.
+      summary: 'Terraform rejects the configuration at main.tf:1: No value for required variable.'
 
 - id: terraform-lockfile
   match: |
@@ -403,6 +443,7 @@
   examples:
     - log: |
         Error: Inconsistent dependency lock file
+      summary: .terraform.lock.hcl does not match the providers that the configuration asks for.
 
 - id: terraform-format
   match: |
@@ -423,6 +464,7 @@
         -  value =  var.domain
         +  value = var.domain
          }
+      summary: main.tf is not formatted as Terraform requires.
 
 - id: terraform-locked
   match: |
@@ -436,7 +478,7 @@
     developer:
       - Wait for other pipelines of this environment to end, then retry.
     infrastructure:
-      - If none is running, release it with `terraform force-unlock[ {lock}]`.
+      - If none is running, release it with `terraform force-unlock {lock}`.
   examples:
     - log: | # recorded
         Error: Error acquiring the state lock
@@ -446,6 +488,7 @@
           ID:        2f1a9ff3-715c-716b-2c44-1130c9563e00
           Path:      terraform.tfstate
           Operation: OperationTypeApply
+      summary: Terraform's state is locked by another run, which is still going or was cut off.
 
 - id: terraform-resource
   match: |
@@ -466,3 +509,4 @@
         │ Error: creating bucket: BucketAlreadyExists
         │
         │   with aws_s3_bucket.assets,
+      summary: 'Terraform failed on aws_s3_bucket.assets: creating bucket: BucketAlreadyExists.'

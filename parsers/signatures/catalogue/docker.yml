@@ -16,8 +16,10 @@
         STEP 1/2: FROM scratch
         STEP 2/2: COPPY . /app/
         Error: building at STEP "COPPY ": Build error: Unknown instruction: "COPPY"
+      summary: 'The Dockerfile is not valid: Unknown instruction: "COPPY".'
     - log: |
         ERROR: failed to solve: dockerfile parse error on line 2: unknown instruction: COPPY
+      summary: 'The Dockerfile is not valid at line 2: unknown instruction: COPPY.'
 
 - id: docker-copy
   match: |
@@ -40,6 +42,7 @@
         error building image: error building stage: failed to get files used from context: failed to get fileinfo for /builds/shop/web/dist: lstat /builds/shop/web/dist: no such file or directory
     - log: |
         ERROR: failed to solve: failed to compute cache key: failed to calculate checksum of ref a1::b2: "/dist/app.js": not found
+      summary: The Dockerfile copies dist/app.js, which is not among the files given to the build.
 
 - id: dockerfile-missing
   match: |
@@ -55,6 +58,7 @@
   examples:
     - log: |
         ERROR: failed to solve: failed to read dockerfile: open Dockerfile: no such file or directory
+      summary: The image build cannot find its Dockerfile or its folder.
 
 - id: docker-base-image
   match: |
@@ -70,6 +74,7 @@
   examples:
     - log: |
         ERROR: failed to solve: node:99: failed to resolve source metadata for registry.example.test/node:99: registry.example.test/node:99: not found
+      summary: The base image registry.example.test/node:99 in the Dockerfile does not exist.
 
 - id: docker-step
   match: |
@@ -94,11 +99,14 @@
         subprocess exited with status 2
         subprocess exited with status 2
         Error: building at STEP "RUN /setup": exit status 2
+      summary: A RUN step of the Dockerfile (/setup) failed.
     - log: |
         #7 ERROR: process "/bin/sh -c ./setup" did not complete successfully: exit code: 2
+      summary: A RUN step of the Dockerfile (./setup) failed.
     - log: |
         INFO[0003] RUN ./setup
         error building image: error building stage: failed to execute command: waiting for process to exit: exit status 2
+      summary: A RUN step of the Dockerfile (./setup) failed.
 
 - id: docker-package
   match: |
@@ -119,6 +127,7 @@
     - log: |
         #6 0.412 E: Unable to locate package shop-money
         #6 ERROR: process "/bin/sh -c apt-get install -y shop-money" did not complete successfully: exit code: 100
+      summary: The Dockerfile installs shop-money, which the base image's distribution does not offer.
 
 - id: docker-tag
   match: |
@@ -132,18 +141,20 @@
   examples:
     - log: |
         ERROR: invalid tag "shop/web:feature/tax": invalid reference format
+      summary: '"shop/web:feature/tax" is not a valid image name.'
 
 - id: docker-unreachable
   match: |
     Cannot connect to the Docker daemon at .*
     error during connect: .*
     permission denied while trying to connect to the [Dd]ocker .*
+    Could not find a valid Docker environment
   unless: |
     Job failed \(system|Preparation failed|Failed to remove network|Job failed: .*Docker daemon
   owner: unknown
   category: ci-config
   role: root
-  summary: The job's `docker` command cannot reach a Docker daemon.
+  summary: The job cannot reach a Docker daemon.
   advice:
     developer:
       - If this job is new, give it the `docker:dind` service and the DOCKER_HOST that your other image builds use.
@@ -153,6 +164,25 @@
     - log: |
         $ docker build .
         Cannot connect to the Docker daemon at tcp://docker:2375. Is the docker daemon running?
+      summary: The job cannot reach a Docker daemon.
+
+- id: docker-host-fault
+  match: |
+    (?P<message>could not find an available, non-overlapping IPv4 address pool|all predefined address pools have been fully subnetted)
+    (?P<message>error creating overlay mount|failed to prepare extraction snapshot|layer does not exist)
+  owner: infrastructure
+  category: runner
+  role: root
+  summary: 'Docker on the runner is in a bad state: {message}.'
+  advice:
+    developer:
+      - 'Retry the job: another runner may take it.'
+    infrastructure:
+      - Prune unused networks and images on the runner, and restart Docker if that does not help.
+  examples:
+    - log: |
+        docker: Error response from daemon: could not find an available, non-overlapping IPv4 address pool among the defaults to assign to the network.
+      summary: 'Docker on the runner is in a bad state: could not find an available, non-overlapping IPv4 address pool.'
 
 - id: hadolint
   match: |
@@ -166,3 +196,4 @@
   examples:
     - log: |
         Dockerfile:3 DL3008 warning: Pin versions in apt get install.
+      summary: 'Hadolint rejects Dockerfile:3: Pin versions in apt get install (DL3008).'

@@ -46,8 +46,8 @@
     developer:
       - Run `dotnet format` and commit the result.
   examples:
-    - log: |
-        Cart.cs(1,11): error WHITESPACE: Fix whitespace formatting. Delete 1 characters. [/builds/shop/web/Web.csproj]
+    - log: | # recorded
+        /builds/shop/web/Cart.cs(1,12): error WHITESPACE: Fix whitespace formatting. Delete 1 characters. [/builds/shop/web/]
 
 - id: nuget-resolve
   match: |
@@ -113,3 +113,4 @@
         Failed Shop.CartTests.AddsTax [4 ms]
           Error Message:
            Assert.Equal() Failure: Values differ
+      summary: 'The test Shop.CartTests.AddsTax failed: Assert.Equal() Failure: Values differ.'

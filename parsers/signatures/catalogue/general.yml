@@ -4,6 +4,7 @@
   match: |
     ^(?:\[(?:ERROR|error)\] )?(?P<file>(?:[A-Z]:)?[^\s:(]+\.\w+)(?::%{line}(?:[:.][\d-]+)?:?|\(%{line}(?:, ?\d+)?\) ?:?) (?:- )?(?:[Ff]atal |[Ss]yntax )?[Ee]rror(?: ?\[?[\w-]*\d\]?)?: %{message}
     ^(?:\[ERROR\]|ERROR:?|[Ee]rror:) (?P<file>(?:[A-Z]:)?[^\s:(]+\.\w+):\[?%{line}[:,\d\]]* %{message}
+    ^❌ +(?P<file>(?:[A-Z]:)?[^\s:(]+\.\w+):%{line}:\d+: %{message}
     ^\*\* \((?:Compile|Syntax|TokenMissing)Error\) %{file}:%{line}[:\d]* %{message}
   owner: developer
   category: build
@@ -21,18 +22,23 @@
               |                         ^~~
         cart.c:1:25: note: each undeclared identifier is reported only once for each function it appears in
         make: *** [Makefile:2: cart] Error 1
+      summary: 'The code is rejected at cart.c:1: ‘tax’ undeclared (first use in this function).'
     - log: | # recorded
         cart.c: In function ‘main’:
         cart.c:1:23: error: unused variable ‘tax’ [-Werror=unused-variable]
             1 | int main(void) { int  tax; }
               |                       ^~~
         cc1: all warnings being treated as errors
+      summary: 'The code is rejected at cart.c:1: unused variable ‘tax’ [-Werror=unused-variable].'
     - log: |
         Sources/Cart.swift:4:12: error: cannot find 'tax' in scope
+      summary: 'The code is rejected at Sources/Cart.swift:4: cannot find ''tax'' in scope.'
     - log: |
         cart.d(4): Error: undefined identifier `tax`
+      summary: 'The code is rejected at cart.d:4: undefined identifier `tax`.'
     - log: |
         ** (CompileError) lib/cart.ex:4: undefined function tax/0
+      summary: 'The code is rejected at lib/cart.ex:4: undefined function tax/0.'
 
 - id: diagnostic-block
   match: |
@@ -54,6 +60,7 @@
     - log: |
         src/Cart.hs:4:9: error: [GHC-88464]
             Variable not in scope: tax
+      summary: 'The code is rejected at src/Cart.hs:4: Variable not in scope: tax.'
 
 - id: lint-finding
   match: |
@@ -74,11 +81,14 @@
     - log: |
         $ swiftlint --strict
         Sources/Cart.swift:4:1: error: Line Length Violation: Line should be 120 characters or less (line_length)
+      summary: 'The linter rejects Sources/Cart.swift:4: Line Length Violation: Line should be 120 characters or less (line_length).'
 
 - id: lint-failed
   match: |
     ^✖ [1-9]\d* problems? \([1-9]
     \b[1-9]\d* offenses? detected
+    ^npm ERR! \S+@\S+ \S*lint\S*: `
+    ^Warning: Task "\w*(?:lint|jshint|jscs)\S*" failed
     (?i)\blint(?:ing|er)? (?:errors? found|failed|found)
   owner: developer
   category: lint
@@ -109,6 +119,7 @@
     - log: |
         The following files are not formatted:
         lib/cart.ex
+      summary: Some files are not formatted as the project requires.
 
 - id: test-failed
   match: |
@@ -147,13 +158,31 @@
     - log: |2
           1) test adds tax (Shop.CartTest)
              test/cart_test.exs:4
+      summary: The test "adds tax (Shop.CartTest)" failed.
     - log: |
         FAIL in (adds-tax) (cart_test.clj:4)
-    - log: |
+      summary: The test "adds-tax" failed.
+    - log: | # recorded
         #   Failed test 'adds tax'
-        #   at t/cart.t line 4.
+        #   at t/cart.t line 2.
+        #          got: '10'
+        #     expected: '12'
+        # Looks like you failed 1 test of 1.
+        t/cart.t ..
+        Dubious, test returned 1 (wstat 256, 0x100)
+        Failed 1/1 subtests
+
+        Test Summary Report
+        -------------------
+        t/cart.t (Wstat: 256 (exited 1) Tests: 1 Failed: 1)
+          Failed test:  1
+          Non-zero exit status: 1
+        Files=1, Tests=1,  0 wallclock secs ( 0.02 usr  0.01 sys +  0.04 cusr  0.00 csys =  0.07 CPU)
+        Result: FAIL
+      summary: The test "adds tax" failed.
     - log: |
         Test Case 'CartTests.testTotal' failed (0.002 seconds)
+      summary: The test "CartTests.testTotal" failed.
   counterexamples:
     - log: |
         not ok 1 - adds tax # TODO later
@@ -165,7 +194,7 @@
     ^FAIL(?:ED)?:? +(?P<message>[^\s\[]+)$
     (?P<message>Assertion [`'].+' failed)
   given: |
-    (?i)test|spec|check
+    (?i)test|spec|check|\d fail
   owner: developer
   category: test
   role: hint
@@ -177,6 +206,7 @@
     - log: |
         $ make check
         FAIL: tests/total.sh
+      summary: 'A test failed: tests/total.sh.'
 
 - id: tests-failed
   match: |
@@ -188,6 +218,12 @@
     ^FAILED \((?:failures|errors)=
     ^FAIL\t\S+\t
     ^Result: FAIL
+    \b[1-9]\d* of \d+ (?:tests )?failed
+    ^Failed: [1-9]\d*\. +Skipped
+    ^npm ERR! Test failed
+    ^Status: \d+ (?:ERROR|WARNING)
+    \*\* TEST FAILED \*\*
+    TestsFailedException
     ^# (?:FAIL|ERROR): +[1-9]
     Bad exit status from \S+ \(%check\)
     make(?:\[\d+\])?: \*\*\* \[(?:\S+:\d+: )?(?:test|check)\S*\] 
@@ -201,6 +237,15 @@
     developer:
       - Run the tests locally[ with `{command}`], and start from the first failure.
   examples:
+    - log: | # recorded
+        Executing(%check): /bin/sh -e /builds/shop/web/tmp/rpm-tmp.9PigOn
+        + umask 022
+        + cd /builds/shop/web/BUILD
+        + false
+        error: Bad exit status from /builds/shop/web/tmp/rpm-tmp.9PigOn (%check)
+
+        RPM build errors:
+            Bad exit status from /builds/shop/web/tmp/rpm-tmp.9PigOn (%check)
     - log: |
         12 examples, 2 failures
     - log: |
@@ -258,12 +303,14 @@
         TOTAL         2      1    50%
         FAIL Required test coverage of 90% not reached. Total coverage: 50.00%
         1 passed in 0.03s
+      summary: Test coverage (50.00%) is below the project's minimum (90%).
 
 - id: exception
   match: |
-    ^(?:E +|Uncaught |Caused by: |Exception in thread "[^"]+" )?(?P<message>(?:\w+\.)*(?:Type|Reference|Range|Name|Key|Index|Value|Attribute|Import|ZeroDivision|UnboundLocal|NotImplemented|Recursion|NoSuchMethod|NoClassDefFound)Error\b.*)
+    ^(?:E +|Uncaught |ERROR: (?:LoadError: )?|Caused by: |Exception in thread "[^"]+" )?(?P<message>(?:\w+\.)*(?:Type|Reference|Range|Name|Key|Index|Value|Attribute|Import|ZeroDivision|UnboundLocal|NotImplemented|Recursion|NoSuchMethod|NoMethod|Argument|UndefVar|Method|Assertion|NoClassDefFound)Error\b.*)
     ^(?:Unhandled exception\. |Caused by: |Exception in thread "[^"]+" )?(?P<message>(?:\w+\.)+(?:NullPointer|NullReference|IllegalArgument|IllegalState|ClassCast|ClassNotFound|\w*OutOfBounds|InvalidOperation)Exception\b.*)
     ^%{file}:%{line}:in .+?': (?P<message>.+ \((?:NoMethod|Name|Argument|Type|Key)Error\))
+    ^(?P<message>Error in .+ : (?:could not find function|object .+ not found).*)
   unless: |
     fetch failed|Failed to fetch
   above: |
@@ -292,11 +339,13 @@
     - log: | # recorded
         Exception in thread "main" java.lang.IllegalStateException: no prices
         	at Cart.main(Cart.java:1)
+      summary: 'The program stopped with java.lang.IllegalStateException: no prices.'
     - log: | # recorded
         cart.rb:1:in `<main>': undefined method `total' for nil:NilClass (NoMethodError)
 
         nil.total
            ^^^^^^
+      summary: The program stopped at cart.rb:1 with undefined method `total' for nil:NilClass (NoMethodError).
 
 - id: data-syntax
   match: |
@@ -312,6 +361,7 @@
   examples:
     - log: |
         Error: yaml: line 4: did not find expected key
+      summary: 'A configuration file cannot be parsed: yaml: line 4: did not find expected key.'
 
 - id: broken-links
   match: |
@@ -327,6 +377,7 @@
   examples:
     - log: |
         ERROR: 2 dead links found!
+      summary: The link check found links that do not work.
 
 - id: docs-build
   match: |
@@ -346,3 +397,4 @@
     - log: |
         ! Undefined control sequence.
         l.4 \totl
+      summary: 'The documentation does not build: Undefined control sequence.'

@@ -14,13 +14,16 @@
     - log: | # recorded
         # example.test/web
         ./cart.go:2:27: undefined: tax
+      summary: 'Go rejects the code in cart.go:2: undefined: tax.'
     - log: | # recorded
         # example.test/web [example.test/web.test]
         ./cart.go:2:27: undefined: tax
         FAIL	example.test/web [build failed]
+      summary: 'Go rejects the code in cart.go:2: undefined: tax.'
     - log: | # recorded
         $ go vet ./...
         cart.go:3:43: fmt.Sprintf format %d has arg "3" of wrong type string
+      summary: 'Go rejects the code in cart.go:3: fmt.Sprintf format %d has arg "3" of wrong type string.'
 
 - id: go-lint
   match: |
@@ -40,6 +43,7 @@
                                 ^
         1 issues:
         * errcheck: 1
+      summary: 'The linter errcheck rejects the code in cart.go:3: Error return value of `os.Remove` is not checked.'
 
 - id: go-format
   match: |
@@ -60,6 +64,7 @@
          package web
         +
          func Total() int { return tax }
+      summary: cart.go is not formatted as the project requires.
 
 - id: go-mod-untidy
   match: |
@@ -78,9 +83,11 @@
     - log: | # recorded
         cart.go:2:8: no required module provides package example.test/money; to add it:
         	go get example.test/money
+      summary: go.mod and go.sum do not match what the code imports, starting with example.test/money.
     - log: | # recorded
         cart.go:2:8: missing go.sum entry for module providing package example.test/money (imported by example.test/web); to add:
         	go get example.test/web
+      summary: go.mod and go.sum do not match what the code imports, starting with example.test/money.
 
 - id: go-module-missing
   match: |
@@ -95,6 +102,7 @@
   examples:
     - log: | # recorded
         go: example.test/money@v1.2.0: reading http://registry.example.test/example.test/money/@v/v1.2.0.mod: 404 Not Found
+      summary: The module example.test/money@v1.2.0 cannot be found.
 
 - id: go-version
   match: |
@@ -108,6 +116,7 @@
   examples:
     - log: | # recorded
         go: go.mod requires go >= 1.99 (running go 1.26.8; GOTOOLCHAIN=local)
+      summary: The code needs Go 1.99, but the job runs Go 1.26.8.
 
 - id: go-test
   match: |
@@ -121,7 +130,7 @@
   summary: 'The test {test} failed[: {message}].'
   advice:
     developer:
-      - Run it locally with `go test -run '{test}' ./...`, and correct the code or the expectation.
+      - Run it locally with `go test -run {test} ./...`, and correct the code or the expectation.
   examples:
     - log: | # recorded
         --- FAIL: TestTotal (0.00s)
@@ -129,6 +138,7 @@
         FAIL
         exit status 1
         FAIL	example.test/web	0.004s
+      summary: 'The test TestTotal failed: cart_test.go:3: got 10, want 12.'
 
 - id: go-test-timeout
   match: |
@@ -150,6 +160,7 @@
         goroutine 5 [running]:
         testing.(*M).startAlarm.func1()
         	/usr/local/go/src/testing/testing.go:2802 +0x354
+      summary: A test, TestTotal, was still running after 1s.
 
 - id: go-race
   match: |
@@ -164,6 +175,7 @@
     - log: |
         WARNING: DATA RACE
         Write at 0x00c000012345 by goroutine 8:
+      summary: The race detector found two goroutines that use the same memory without a lock.
 
 - id: go-panic
   match: |

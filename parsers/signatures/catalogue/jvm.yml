@@ -20,6 +20,7 @@
         class Cart { int total() { return 1 } }
                                            ^
         1 error
+      summary: 'The code does not compile at src/Cart.java:1: '';'' expected.'
     - log: |
         e: file:///builds/shop/web/src/Cart.kt:3:12 Unresolved reference: tax
 
@@ -48,6 +49,7 @@
           symbol:   variable tax
           location: class Cart
         1 error
+      summary: src/main/java/Cart.java:1 uses the variable tax, which the compiler cannot find.
 
 - id: jvm-version
   match: |
@@ -67,6 +69,7 @@
         error: release version 99 not supported
         Usage: javac <options> <source files>
         use --help for a list of possible options
+      summary: The job's JDK is not the version that the code or one of its dependencies is built for.
 
 - id: jvm-dependency
   match: |
@@ -86,9 +89,11 @@
   examples:
     - log: | # recorded
         [ERROR] Failed to execute goal on project web: Could not resolve dependencies for project shop:web:jar:1: Cannot access central (https://repo.maven.apache.org/maven2) in offline mode and the artifact junit:junit:jar:9.9 has not been downloaded from it before. -> [Help 1]
+      summary: The dependency junit:junit:jar:9.9 is in none of the project's repositories.
     - log: |
         > Could not resolve all files for configuration ':compileClasspath'.
            > Could not find com.example:money:1.2.
+      summary: The dependency com.example:money:1.2 is in none of the project's repositories.
 
 - id: jvm-resolve
   match: |
@@ -106,6 +111,7 @@
   examples:
     - log: |
         [ERROR] Failed to execute goal on project web: Could not transfer artifact shop:money:pom:1 from/to shop (http://repo.example.test): Blocked mirror for repositories
+      summary: The build could not download shop:money:pom:1.
 
 - id: maven-pom
   match: |
@@ -158,9 +164,11 @@
         Tests run: 1, Failures: 1, Errors: 0, Skipped: 0
 
         [ERROR] Failed to execute goal org.apache.maven.plugins:maven-surefire-plugin:2.12.4:test (default-test) on project web: There are test failures.
+      summary: 'The test addsTax(CartTest) failed: java.lang.AssertionError: expected:<12> but was:<10>.'
     - log: |
         CartTest > addsTax() FAILED
             org.opentest4j.AssertionFailedError at CartTest.java:9
+      summary: 'The test CartTest > addsTax() failed: org.opentest4j.AssertionFailedError at CartTest.java:9.'
 
 - id: jvm-format
   match: |
@@ -179,6 +187,7 @@
         Execution failed for task ':spotlessJavaCheck'.
         > The following files had format violations:
               src/main/java/Cart.java
+      summary: Some files are not formatted as the project requires.
 
 - id: jvm-lint
   match: |
@@ -196,6 +205,7 @@
   examples:
     - log: |
         [ERROR] Failed to execute goal org.apache.maven.plugins:maven-checkstyle-plugin:3.3.1:check (default) on project web: You have 2 Checkstyle violations. -> [Help 1]
+      summary: The checkstyle check found violations.
 
 - id: jvm-died
   match: |
@@ -212,6 +222,7 @@
   examples:
     - log: |
         Gradle build daemon disappeared unexpectedly (it may have been killed or may have crashed)
+      summary: A Java process of the build ended without a word, most often for lack of memory.
 
 - id: jvm-build-failed
   match: |
@@ -219,7 +230,7 @@
     Execution failed for task '(?P<step>[^']+)'
     A problem occurred (?:evaluating|configuring) (?P<step>.*project '[^']+')
   unless: |
-    There are test failures|There were failing tests
+    There are test failures|There were failing tests|maven-(?:deploy|release|gpg)-plugin|nexus-staging|task '\S*:(?:publish|upload|jib|docker)
   below: |
     ^> %{message}
   owner: developer
@@ -234,3 +245,4 @@
         * What went wrong:
         Execution failed for task ':app:processResources'.
         > Entry app.yml is a duplicate but no duplicate handling strategy has been set.
+      summary: 'The build failed in :app:processResources: Entry app.yml is a duplicate but no duplicate handling strategy has been set.'

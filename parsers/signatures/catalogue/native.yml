@@ -17,6 +17,7 @@
               |          ^~~~~~~~~
         compilation terminated.
         make: *** [Makefile:2: cart] Error 1
+      summary: cart.c:1 includes money.h, which the compiler cannot find.
 
 - id: link-symbol
   match: |
@@ -37,6 +38,7 @@
         cart.c:(.text+0x5): undefined reference to `tax'
         collect2: error: ld returned 1 exit status
         make: *** [Makefile:2: cart] Error 1
+      summary: The linker cannot find a definition of tax.
 
 - id: link-duplicate
   match: |
@@ -51,6 +53,7 @@
   examples:
     - log: |
         /usr/bin/ld: tax.o:(.bss+0x0): multiple definition of `rate'; cart.o:(.bss+0x0): first defined here
+      summary: The symbol rate is defined more than once.
 
 - id: library-missing
   match: |
@@ -74,6 +77,7 @@
     - log: | # recorded
         /usr/bin/ld: cannot find -lmoney: No such file or directory
         collect2: error: ld returned 1 exit status
+      summary: The job needs the library or tool money, which is not installed where the job runs.
     - log: | # recorded
         CMake Error at CMakeLists.txt:3 (find_package):
           By not providing "FindMoney.cmake" in CMAKE_MODULE_PATH this project has
@@ -85,11 +89,13 @@
 
             MoneyConfig.cmake
             money-config.cmake
+      summary: The job needs the library or tool Money, which is not installed where the job runs.
     - log: | # recorded
         Package money was not found in the pkg-config search path.
         Perhaps you should add the directory containing `money.pc'
         to the PKG_CONFIG_PATH environment variable
         Package 'money', required by 'virtual:world', not found
+      summary: The job needs the library or tool money, which is not installed where the job runs.
 
 - id: build-configuration
   match: |
@@ -102,7 +108,7 @@
   owner: developer
   category: build
   role: hint
-  summary: 'Configuring the build failed[ at {file}:{line}]: {message}.'
+  summary: 'Configuring the build failed[ at {file}:{line}][: {message}].'
   advice:
     developer:
       - Correct the build definition, or install what it asks for, and configure locally in an empty build folder.
@@ -116,6 +122,7 @@
         See also "/builds/shop/web/b/CMakeFiles/CMakeOutput.log".
     - log: |
         configure: error: zlib is required
+      summary: 'Configuring the build failed: zlib is required.'
 
 - id: makefile
   match: |
@@ -131,8 +138,10 @@
   examples:
     - log: | # recorded
         make: *** No rule to make target 'dist'.  Stop.
+      summary: 'The build files are at fault: No rule to make target ''dist''.'
     - log: | # recorded
         Makefile:2: *** missing separator.  Stop.
+      summary: 'The build files are at fault: missing separator.'
 
 - id: clang-format
   match: |
@@ -148,6 +157,7 @@
         cart.c:1:21: error: code should be clang-formatted [-Wclang-format-violations]
         int main(void) { int  tax; }
                             ^
+      summary: cart.c is not formatted as clang-format requires.
 
 - id: sanitizer
   match: |
@@ -196,6 +206,7 @@
         [  PASSED  ] 0 tests.
         [  FAILED  ] 1 test, listed below:
         [  FAILED  ] Cart.AddsTax
+      summary: The test Cart.AddsTax failed at cart_test.cc:2.
     - log: | # recorded
         Test project /builds/shop/web/b
             Start 1: total
@@ -233,6 +244,7 @@
     - log: |
         error: rustc interrupted by SIGSEGV, printing backtrace
         error: could not compile `web` (lib)
+      summary: The compiler or runtime itself crashed.
 
 - id: native-build-failed
   match: |
@@ -241,7 +253,9 @@
     ld returned 1 exit status
     linker command failed with exit code
     Bad exit status from \S+ \(%(?:prep|conf|build|install|generate_buildrequires|doc|license)\)
-    ^RPM build errors:
+    ^npm ERR! \S+@\S+ build\S*: `
+    ^== Compilation error in file
+    ^===> Compiling \S+ failed
     ^dpkg-buildpackage: error:
     \*\* (?:BUILD|ARCHIVE) FAILED \*\*
     ^ERROR: Build did NOT complete successfully
@@ -256,9 +270,17 @@
     - log: |
         cart.c:1:25: Fehler: »tax« nicht deklariert
         make: *** [Makefile:2: cart.o] Fehler 1
-    - log: |
-        cp: missing destination file operand
-        error: Bad exit status from /var/tmp/rpm-tmp.a1 (%install)
+    - log: | # recorded
+        Executing(%build): /bin/sh -e /builds/shop/web/tmp/rpm-tmp.V1Fweh
+        + umask 022
+        + cd /builds/shop/web/BUILD
+        + cp web.spec
+        cp: missing destination file operand after 'web.spec'
+        Try 'cp --help' for more information.
+        error: Bad exit status from /builds/shop/web/tmp/rpm-tmp.V1Fweh (%build)
+
+        RPM build errors:
+            Bad exit status from /builds/shop/web/tmp/rpm-tmp.V1Fweh (%build)
 
 - id: rpm-files
   match: |
@@ -274,14 +296,27 @@
     developer:
       - Add the new files to %files, and remove or correct those that are no longer installed.
   examples:
-    - log: |
+    - log: | # recorded
+        Processing files: web-1-1.x86_64
+        error: File not found: /builds/shop/web/BUILDROOT/web-1-1.x86_64/usr/bin/cart
+
         RPM build errors:
-            File not found: /builddir/build/BUILDROOT/web-1.0/usr/bin/cart
+            File not found: /builds/shop/web/BUILDROOT/web-1-1.x86_64/usr/bin/cart
+    - log: | # recorded
+        Processing files: web-1-1.x86_64
+        Checking for unpackaged file(s): /usr/lib/rpm/check-files /builds/shop/web/BUILDROOT/web-1-1.x86_64
+        error: Installed (but unpackaged) file(s) found:
+           /usr/bin/cart
+
+        RPM build errors:
+            Installed (but unpackaged) file(s) found:
+           /usr/bin/cart
 
 - id: rpm-spec
   match: |
-    ^error: (?P<message>Bad (?:file|source): .+)
+    ^error: (?P<message>(?:Bad file:|Bad source:|File) \S+: No such file or directory)
     ^error: (?P<message>line \d+: .+)
+    ^error: (?P<message>Couldn't download \S+)
     ^error: (?P<message>(?:No (?:patch|source) number|%patchN is obsolete|Architecture is (?:not included|excluded)|Arch dependent binaries).*)
     ^ERROR +\d{4}: (?P<message>file '.+' contains .+)
   owner: developer
@@ -291,14 +326,50 @@
     developer:
       - Correct the spec file, and check that every source and patch that it names is there.
   examples:
+    - log: | # recorded
+        Executing(%prep): /bin/sh -e /builds/shop/web/tmp/rpm-tmp.u6zbZ5
+        + umask 022
+        + cd /builds/shop/web/BUILD
+        + echo Patch #0 (fix.patch):
+        Patch #0 (fix.patch):
+        + /usr/lib/rpm/rpmuncompress /builds/shop/web/SOURCES/fix.patch
+        + /usr/bin/patch --no-backup-if-mismatch -f -p0 --fuzz=0
+        error: File /builds/shop/web/SOURCES/fix.patch: No such file or directory
+        + echo patch_fail
+        /usr/bin/patch: **** Only garbage was found in the patch input.
+        error: Bad exit status from /builds/shop/web/tmp/rpm-tmp.u6zbZ5 (%prep)
+
+        RPM build errors:
+            Bad exit status from /builds/shop/web/tmp/rpm-tmp.u6zbZ5 (%prep)
     - log: |
         error: Bad file: /builddir/build/SOURCES/fix.patch: No such file or directory
+      summary: 'rpmbuild refuses the package: Bad file: /builddir/build/SOURCES/fix.patch: No such file or directory.'
+
+- id: rpm-outside
+  match: |
+    ['‘ ](?P<path>/(?:usr|etc|opt|var/lib|root|lib)[^\s:'’]*)['’]?: Permission denied
+  given: |
+    Bad exit status from \S+ \(%(?:install|build)\)
+  owner: developer
+  category: build
+  summary: The package build writes to {path}, outside its build root.
+  advice:
+    developer:
+      - Make the install step honour DESTDIR, or start the path with the buildroot macro.
+  examples:
+    - log: |
+        install: cannot create regular file '/usr/bin/cart': Permission denied
+        error: Bad exit status from /var/tmp/rpm-tmp.a1 (%install)
+      summary: The package build writes to /usr/bin/cart, outside its build root.
 
 - id: rpm-offline
   match: |
-    (?i)could not resolve host|temporary failure in name resolution|name or service not known|network is unreachable|: no such host|getaddrinfo E|UnknownHostException
+    (?i)could(?: not|n't) resolve host|temporary failure in name resolution|name or service not known|: no such host|getaddrinfo E|UnknownHostException
+    (?i)network is unreachable|failed to connect to|failed to establish a new connection|connection timed out|dial (?:tcp|udp)
   given: |
     Bad exit status from \S+ \(%\w+\)
+  unless: |
+    localhost|127\.0\.0\.1.*refused
   owner: developer
   category: build
   role: root
@@ -310,3 +381,4 @@
     - log: |
         fatal: unable to access 'https://git.example.test/lib.git/': Could not resolve host: git.example.test
         error: Bad exit status from /var/tmp/rpm-tmp.a1 (%build)
+      summary: The package build tried to reach the network (git.example.test), which RPM builders turn off.

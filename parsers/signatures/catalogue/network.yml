@@ -20,11 +20,12 @@
     DNS lookup error
     The remote name could not be resolved
     Failed host lookup
+    :nxdomain\b
     (?:Temporärer Fehler bei der Namensauflösung|Der Name oder der Dienst ist nicht bekannt|Échec temporaire dans la résolution du nom|Временный сбой в разрешении имен|Не удалось разрешить «|域名解析暂时失败)
   owner: infrastructure
   category: network
   role: root
-  summary: The name[ {host}] could not be resolved by DNS.
+  summary: A host name[, {host},] could not be resolved by DNS.
   advice:
     developer:
       - Retry the job; if the name is new in this change, check its spelling.
@@ -39,6 +40,9 @@
         Err:1 http://mirror.example.test/debian stable InRelease
           Temporary failure resolving 'mirror.example.test'
         E: Unable to locate package curl
+    - log: |
+        status: [6;"Couldn't resolve host name"]
+      summary: A host name could not be resolved by DNS.
   counterexamples:
     - log: |
         $ echo "Could not resolve host" | notify
@@ -140,6 +144,9 @@
     Gem::RemoteFetcher::\w+Error.*timed out
     keyserver (?:timed out|receive failed)
     UND_ERR_(?:CONNECT|HEADERS)_TIMEOUT
+    (?i)\b(?:download|fetch|transfer|upload|retriev)\w* .*https?://\S+ .*\b(?:timed out|timeout)\b
+    \bConnectionTimeout$
+    Resolving timed out after
   owner: infrastructure
   category: network
   role: root
@@ -154,6 +161,11 @@
         curl: (28) Operation timed out after 1002 milliseconds with 0 bytes received
     - log: |
         Get "https://registry.example.test/v2/": net/http: TLS handshake timeout
+    - log: |
+        Unable to connect to the server: dial tcp 192.0.2.1:6443: i/o timeout
+      summary: A request to 192.0.2.1 timed out on the network.
+    - log: |
+        Failed to download 'https://files.example.test/tool.tgz'. The request was canceled due to the configured timeout.
 
 - id: connection-dropped
   match: |
@@ -185,6 +197,7 @@
     An existing connection was forcibly closed
     connection closed before message completed
     Unable to establish SSL connection
+    https?://\S+ .*\bConnection (?:reset|failed|closed|aborted)\b
   owner: infrastructure
   category: network
   role: root
@@ -250,7 +263,7 @@
     Failed to fetch \S+ +(?P<status>50[0234])\b
     \b(?P<status>500):? Internal Server Error
     returned error: (?P<status>5\d\d)\b
-    (?i)status(?: code)?:? (?P<status>50[0234]|52[0-4])\b
+    (?i)(?:status(?: code)?|(?:returned|response) code):? (?P<status>50[0234]|52[0-4])\b
     (?:Return code is:|ERROR|bad response [A-Za-z ]+) (?P<status>50[0234])\b
     HTTP(?: [Ee]rror| response code:)? (?P<status>50[0234])\b
     too many (?P<status>5\d\d) error responses

@@ -22,10 +22,12 @@
         npm error `npm ci` can only install packages when your package.json and package-lock.json or npm-shrinkwrap.json are in sync. Please update your lock file with `npm install` before continuing.
         npm error
         npm error Missing: shop-core@1.0.0 from lock file
+      summary: The lock file does not match package.json, starting with shop-core@1.0.0.
     - log: | # recorded
         [1/4] Resolving packages...
         error Your lockfile needs to be updated, but yarn was run with `--frozen-lockfile`.
         info Visit https://yarnpkg.com/en/docs/cli/install for documentation about this command.
+      summary: The lock file does not match package.json.
     - log: | # recorded
          ERR_PNPM_OUTDATED_LOCKFILE  Cannot install with "frozen-lockfile" because pnpm-lock.yaml is not up to date with <ROOT>/package.json
 
@@ -33,8 +35,10 @@
 
             Failure reason:
             specifiers in the lockfile ({}) don't match specs in package.json ({"shop-core":"file:core/shop-core-1.0.0.tgz"})
+      summary: The lock file does not match package.json.
     - log: |
         ➤ YN0028: │ The lockfile would have been modified by this install, which is explicitly forbidden.
+      summary: The lock file does not match package.json.
 
 - id: node-no-lockfile
   match: |
@@ -53,6 +57,7 @@
         npm error The `npm ci` command can only install with an existing package-lock.json or
         npm error npm-shrinkwrap.json with lockfileVersion >= 1. Run an install with npm@5 or
         npm error later to generate a package-lock.json file, then try again.
+      summary: The install needs a lock file, and the repository has none.
 
 - id: node-peer-conflict
   match: |
@@ -83,6 +88,7 @@
         npm error   shop-ui@"file:ui/shop-ui-1.0.0.tgz" from the root project
         npm error
         npm error Fix the upstream dependency conflict, or retry this command with --force or --legacy-peer-deps to accept an incorrect (and potentially broken) dependency resolution.
+      summary: 'The versions in package.json conflict: shop-ui@1.0.0 needs shop-core@"^2", but the project has shop-core@1.0.0.'
 
 - id: node-version-missing
   match: |
@@ -99,6 +105,7 @@
         npm error code ETARGET
         npm error notarget No matching version found for prettier@99.
         npm error notarget In most cases you or one of your dependencies are requesting a package version that doesn't exist.
+      summary: The registry has no version that matches prettier@99.
 
 - id: node-package-missing
   match: |
@@ -116,6 +123,7 @@
         npm error 404 Not Found - GET http://registry.example.test/shop-ui
         npm error 404
         npm error 404  The requested resource 'shop-ui@1' could not be found or you do not have permission to access it.
+      summary: The registry does not have the package shop-ui@1, or hides it from this job.
     - log: | # recorded
          ERR_PNPM_FETCH_404  GET http://registry.example.test/shop-ui: Not Found - 404
 
@@ -146,11 +154,13 @@
         npm error notsup Not compatible with your version of node/npm: web@1.0.0
         npm error notsup Required: {"node":">=40"}
         npm error notsup Actual:   {"node":"v20.20.2","npm":"11.19.1"}
+      summary: The job's Node.js version does not suit a package, web@1.0.0, which needs >=40.
     - log: | # recorded
         [1/5] Validating package.json...
         warning web@1.0.0: No license field
         error web@1.0.0: The engine "node" is incompatible with this module. Expected version ">=40". Got "20.20.2"
         error Found incompatible module.
+      summary: The job's Node.js version does not suit a package, web@1.0.0.
 
 - id: node-manifest
   match: |
@@ -167,6 +177,7 @@
         npm error JSON.parse Invalid package.json: JSONParseError: Expected double-quoted property name in JSON at position 14 while parsing "{\"name\":\"web\",}\n"
         npm error JSON.parse Failed to parse JSON data.
         npm error JSON.parse Note: package.json must be actual JSON, not just JavaScript.
+      summary: package.json is not valid JSON.
 
 - id: node-script-missing
   match: |
@@ -184,6 +195,7 @@
         npm error
         npm error To see a list of scripts, run:
         npm error   npm run
+      summary: package.json has no script named biuld.
 
 - id: node-module-missing
   match: |
@@ -223,6 +235,7 @@
   examples:
     - log: | # recorded
         src/cart.ts(1,7): error TS2322: Type 'string' is not assignable to type 'number'.
+      summary: 'TypeScript rejects the code in src/cart.ts:1: Type ''string'' is not assignable to type ''number''.'
     - log: | # recorded
         src/cart.ts:1:7 - error TS2322: Type 'string' is not assignable to type 'number'.
 
@@ -231,13 +244,16 @@
 
 
         Found 1 error in src/cart.ts:1
+      summary: 'TypeScript rejects the code in src/cart.ts:1: Type ''string'' is not assignable to type ''number''.'
     - log: | # recorded
         src/cart.ts(1,21): error TS2307: Cannot find module './sums' or its corresponding type declarations.
+      summary: 'TypeScript rejects the code in src/cart.ts:1: Cannot find module ''./sums'' or its corresponding type declarations.'
     - log: |
         Failed to compile.
 
         ./src/cart.tsx:4:7
         Type error: Type 'string' is not assignable to type 'number'.
+      summary: 'TypeScript rejects the code in src/cart.tsx:4: Type ''string'' is not assignable to type ''number''.'
 
 - id: bundler-import
   match: |
@@ -275,6 +291,7 @@
                 ╵                     ~~~~~~~~
 
         1 error
+      summary: The import of ./sums in src/index.js cannot be found.
 
 - id: bundler-error
   match: |
@@ -319,6 +336,7 @@
           2 |
 
         webpack 5.114.5 compiled with 1 error in 581 ms
+      summary: 'The bundler failed in src/index.js:1: Module parse failed: Unexpected token (1:15).'
 
 - id: sass
   match: |
@@ -341,6 +359,7 @@
           │            ^^^^^^
           ╵
           src/cart.scss 1:12  root stylesheet
+      summary: 'Sass cannot compile the style sheet src/cart.scss:1: Undefined variable.'
 
 - id: eslint
   match: |
@@ -368,10 +387,12 @@
           1:12  ✖  Unexpected invalid hex color "#ggg"  color-no-invalid-hex
 
         ✖ 1 problem (1 error, 0 warnings)
+      summary: 'The linter rejects the code in src/cart.css:1: Unexpected invalid hex color "#ggg" (color-no-invalid-hex).'
     - log: | # recorded
         cart.yml
           1:1       warning  missing document start "---"  (document-start)
           2:4       error    syntax error: mapping values are not allowed here (syntax)
+      summary: 'The linter rejects the code in cart.yml:2: syntax error: mapping values are not allowed here (syntax).'
 
 - id: eslint-warnings
   match: |
@@ -426,6 +447,7 @@
         Checking formatting...
         [warn] src/cart.js
         [warn] Code style issues found in the above file. Run Prettier with --write to fix.
+      summary: Some files are not formatted as Prettier requires, such as src/cart.js.
 
 - id: biome-format
   match: |
@@ -451,6 +473,7 @@
 
         Checked 1 file in 10ms. No fixes applied.
         Found 1 error.
+      summary: Some files are not formatted as Biome requires, such as src/cart.js.
 
 - id: biome-lint
   match: |
@@ -472,6 +495,7 @@
           > 1 │ debugger;
               │ ^^^^^^^^^
             2 │
+      summary: 'Biome rejects the code in src/cart.js:1: This is an unexpected use of the debugger statement (lint/suspicious/noDebugger).'
 
 - id: jest
   match: |
@@ -492,7 +516,7 @@
   summary: 'A test[, "{test}",] failed[ in {file}][: {message}].'
   advice:
     developer:
-      - Run it locally with `npx jest -t NAME` or `npx vitest run -t NAME`, and correct the code or the expectation.
+      - Run it locally[ with `npx jest {file}` or `npx vitest run {file}`], and correct the code or the expectation.
   examples:
     - log: | # recorded
         FAIL ./cart.test.js
@@ -516,6 +540,7 @@
         Snapshots:   0 total
         Time:        0.52 s
         Ran all test suites.
+      summary: 'A test, "adds tax", failed in cart.test.js: expect(received).toBe(expected) // Object.is equality.'
     - log: |2 # recorded
          ❯ cart.test.js (1 test | 1 failed) 9ms
            × adds tax 8ms
@@ -534,6 +559,7 @@
 
          ❯ cart.test.js:1:37
               1| test("adds tax", () => { expect(10).toBe(12) })
+      summary: 'A test, "adds tax", failed in cart.test.js: AssertionError: expected 10 to be 12 // Object.is equality.'
 
 - id: jest-suite
   match: |
@@ -567,6 +593,7 @@
         Snapshots:   0 total
         Time:        0.407 s, estimated 1 s
         Ran all test suites.
+      summary: 'A test file, cart.test.js, could not be loaded: Cannot find module ''./sums2'' from ''cart.test.js''.'
 
 - id: mocha
   match: |
@@ -599,6 +626,7 @@
               +12
 
               at Context.<anonymous> (test/cart.js:1:63)
+      summary: 'A test of "cart" failed: AssertionError [ERR_ASSERTION]: 10 == 12.'
 
 - id: playwright
   match: |
@@ -616,3 +644,4 @@
         1) [chromium] › tests/cart.spec.ts:3:5 › adds tax ─────
 
             Error: expect(locator).toBeVisible() failed
+      summary: 'The browser test "adds tax" in tests/cart.spec.ts failed: Error: expect(locator).toBeVisible() failed.'

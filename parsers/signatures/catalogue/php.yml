@@ -9,13 +9,14 @@
   summary: composer.lock does not match composer.json or the job's PHP[, starting with {package}].
   advice:
     developer:
-      - Run `composer update[ {package}]` with the job's PHP version, and commit composer.lock.
+      - Run `composer update {package}` with the job's PHP version, and commit composer.lock.
   examples:
     - log: | # recorded
         Installing dependencies from lock file (including require-dev)
         Verifying lock file contents can be installed on current platform.
         Warning: The lock file is not up to date with the latest changes in composer.json. You may be getting outdated dependencies. It is recommended that you run `composer update` or `composer update <package name>`.
         - Required package "shop/money" is not present in the lock file.
+      summary: composer.lock does not match composer.json or the job's PHP, starting with shop/money.
 
 - id: composer-resolve
   match: |
@@ -36,6 +37,7 @@
 
           Problem 1
             - Root composer.json requires shop/money, it could not be found in any version, there may be a typo in the package name.
+      summary: 'Composer cannot satisfy the requirements: Root composer.json requires shop/money, it could not be found in any version, there may be a typo in the package name.'
 
 - id: php-syntax
   match: |
@@ -50,6 +52,7 @@
     - log: | # recorded
         PHP Parse error:  syntax error, unexpected token ";" in cart.php on line 2
         Errors parsing cart.php
+      summary: 'PHP cannot parse cart.php:2: syntax error, unexpected token ";".'
 
 - id: php-fatal
   match: |
@@ -147,3 +150,4 @@
          12     Method Cart::total() should return int but returns string.
         ------ ------------
         [ERROR] Found 1 error
+      summary: 'Static analysis rejects the code in src/Cart.php: Method Cart::total() should return int but returns string.'

@@ -18,10 +18,12 @@
         Looking in indexes: http://registry.example.test/simple
         ERROR: Could not find a version that satisfies the requirement shop-money==1.0 (from versions: none)
         ERROR: No matching distribution found for shop-money==1.0
+      summary: No release of shop-money==1.0 was found for the job's Python.
     - log: | # recorded
         error: No solution found when resolving dependencies
           cause: Because shop-money was not found in the provided package locations and you require
                  shop-money, we can conclude that your requirements are unsatisfiable.
+      summary: No release of shop-money was found for the job's Python.
   counterexamples:
     - log: |
         WARNING: Retrying (Retry(total=0, connect=None, read=None, redirect=None, status=None)) after connection broken by 'NewConnectionError('<pip._vendor.urllib3.connection.HTTPSConnection object at 0x7f>: Failed to establish a new connection: [Errno -3] Temporary failure in name resolution')': /simple/flask/
@@ -39,6 +41,7 @@
   examples:
     - log: |
         ERROR: Could not find a version that satisfies the requirement six==99 (from versions: 1.15.0, 1.16.0)
+      summary: No release matches six==99; the newest for the job's Python is 1.16.0.
 
 - id: python-conflict
   match: |
@@ -59,6 +62,7 @@
     - log: | # recorded
         ERROR: Cannot install six==1.15.0 and six==1.16.0 because these package versions have conflicting dependencies.
         ERROR: ResolutionImpossible: for help visit https://pip.pypa.io/en/latest/topics/dependency-resolution/#dealing-with-dependency-conflicts
+      summary: 'The required package versions cannot be installed together: six==1.15.0 and six==1.16.0.'
 
 - id: python-lockfile
   match: |
@@ -74,10 +78,12 @@
   examples:
     - log: | # recorded
         Error: pyproject.toml changed significantly since poetry.lock was last generated. Run `poetry lock` to fix the lock file.
+      summary: poetry.lock is missing or does not match the project's declared dependencies.
     - log: | # recorded
         Using CPython 3.11.7 interpreter at: /usr/local/bin/python3
         error: Unable to find lockfile at `uv.lock`, but `--locked` was provided. To create a lockfile, run
                `uv lock` or `uv sync` without the flag.
+      summary: uv.lock is missing or does not match the project's declared dependencies.
 
 - id: python-wheel
   match: |
@@ -94,6 +100,7 @@
     - log: |
         error: subprocess-exited-with-error
         ERROR: Failed building wheel for psycopg2
+      summary: A Python package, psycopg2, could not be built from source.
 
 - id: python-import
   match: |
@@ -155,17 +162,18 @@
 
 - id: pytest
   match: |
-    ^(?:FAILED|ERROR) (?P<test>\S+::\S+)(?:.*? - %{message})?
-    ^(?P<test>\S+\.py::\S+) (?:FAILED|ERROR)\b
+    ^(?:FAILED|ERROR) (?P<test>(?P<id>\S+?::[\w:]+)\S*)(?:.*? - %{message})?
+    ^(?P<test>(?P<id>\S+\.py::[\w:]+)\S*) (?:FAILED|ERROR)\b
     ^_{3,} (?P<test>(?:\w+\.)?test\S*) _{3,}$
   below: |
+    ^FAILED (?P<id>\S+?::[\w:]+)
     ^E {3}%{message}
   owner: developer
   category: test
   summary: 'The test {test} failed[: {message}].'
   advice:
     developer:
-      - Run it locally with `pytest -x --last-failed` after one full run, and correct the code or the expectation.
+      - Run it locally[ with `pytest {id}`], and correct the code or the expectation.
   examples:
     - log: | # recorded
         F                                                                                            [100%]
@@ -180,6 +188,7 @@
         ===================================== short test summary info ======================================
         FAILED tests/test_cart.py::test_total - assert 10 == 12
         1 failed in 0.02s
+      summary: 'The test tests/test_cart.py::test_total failed: assert 10 == 12.'
 
 - id: pytest-collection
   match: |
@@ -197,6 +206,7 @@
     - log: |
         ________ ERROR collecting tests/test_cart.py ________
         E   DeprecationWarning: total() is deprecated
+      summary: 'pytest could not load tests/test_cart.py: DeprecationWarning: total() is deprecated.'
 
 - id: unittest
   match: |
@@ -239,6 +249,7 @@
     - log: | # recorded
         cart.py:3: error: Incompatible types in assignment (expression has type "str", variable has type "int")  [assignment]
         Found 1 error in 1 file (checked 1 source file)
+      summary: 'The type checker rejects the code in cart.py:3: Incompatible types in assignment (expression has type "str", variable has type "int") [assignment].'
     - log: |
         /builds/shop/web/cart.py:3:14 - error: Type "str" is not assignable to declared type "int" (reportAssignmentType)
 
@@ -256,6 +267,7 @@
         cart.py:1:1: F401 'sys' imported but unused
         cart.py:2:1: F401 'os' imported but unused
         cart.py:3:11: E221 multiple spaces before operator
+      summary: 'The linter rejects the code in cart.py:1: ''sys'' imported but unused (F401).'
     - log: | # recorded
         ************* Module cart
         cart.py:1:0: W0611: Unused import sys (unused-import)
@@ -263,6 +275,7 @@
 
         ----------------------------------------------------------------------
         Your code has been rated at 3.33/10 -- below fail-under threshold (10)
+      summary: 'The linter rejects the code in cart.py:1: Unused import sys (unused-import) (W0611).'
 
 - id: ruff
   match: |
@@ -286,6 +299,7 @@
         3 | total: int  = "3"
           |
         help: Remove unused import: `sys`
+      summary: 'Ruff rejects the code in cart.py:1: `sys` imported but unused (F401).'
 
 - id: python-format
   match: |
@@ -306,6 +320,7 @@
 
         Oh no! 💥 💔 💥
         1 file would be reformatted.
+      summary: Some files are not formatted as the project requires, such as cart.py.
     - log: | # recorded
         unformatted: File would be reformatted
          --> cart.py:3:1
@@ -317,6 +332,7 @@
           |
 
         1 file would be reformatted
+      summary: Some files are not formatted as the project requires, such as cart.py.
     - log: | # recorded
         ERROR: /builds/shop/web/cart.py Imports are incorrectly sorted and/or formatted.
 
@@ -339,3 +355,4 @@
         no todo..................................................................Failed
         - hook id: no-todo
         - exit code: 1
+      summary: The pre-commit hook no-todo failed.

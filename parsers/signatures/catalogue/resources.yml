@@ -89,7 +89,7 @@
     terminated with signal 9\b
     \d+ Killed(?: +%{program}|$)
     ^Killed$
-    (?:compile|link|vet): signal: killed
+    (?:^|(?:compile|link|vet): )signal: killed
     (?:exit code|exit status|Error|non-zero code|exited with code):? 137\b
   unless: |
     OOMKilled

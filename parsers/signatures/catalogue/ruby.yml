@@ -41,10 +41,12 @@
   examples:
     - log: | # recorded
         Could not find gem 'shop-money' in locally installed gems.
+      summary: A gem or file that the project requires, shop-money, could not be installed or loaded.
     - log: | # recorded
         <internal:/usr/lib/ruby/vendor_ruby/rubygems/core_ext/kernel_require.rb>:85:in `require': cannot load such file -- money (LoadError)
         	from <internal:/usr/lib/ruby/vendor_ruby/rubygems/core_ext/kernel_require.rb>:85:in `require'
         	from cart.rb:1:in `<main>'
+      summary: A gem or file that the project requires, money, could not be installed or loaded.
 
 - id: ruby-version
   match: |
@@ -59,6 +61,7 @@
   examples:
     - log: | # recorded
         Your Ruby version is 3.1.2, but your Gemfile specified 9.0.0
+      summary: The project needs Ruby 9.0.0, but the job runs 3.1.2.
 
 - id: ruby-syntax
   match: |
@@ -72,6 +75,7 @@
   examples:
     - log: | # recorded
         cart.rb:2: syntax error, unexpected `end', expecting ')'
+      summary: 'Ruby cannot parse cart.rb:2: syntax error, unexpected `end'', expecting '')''.'
 
 - id: rubocop
   match: |
@@ -94,6 +98,7 @@
         ^^^^^
 
         1 file inspected, 1 offense detected
+      summary: 'RuboCop rejects the code in cart.rb:1: Useless assignment to variable - total (Lint/UselessAssignment).'
 
 - id: rspec
   match: |
@@ -125,6 +130,7 @@
         Failed examples:
 
         rspec ./spec/cart_spec.rb:2 # Cart adds tax
+      summary: The spec "Cart adds tax" failed.
 
 - id: minitest
   match: |
@@ -151,3 +157,4 @@
           Actual: 10
 
         1 runs, 1 assertions, 1 failures, 0 errors, 0 skips
+      summary: The test CartTest#test_total failed at cart_test.rb:3.

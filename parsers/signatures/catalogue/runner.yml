@@ -65,6 +65,7 @@
     hudson\.remoting\.(?:Channel\$OrderlyShutdown|ChannelClosedException|RequestAbortedException)
     Agent went offline during the build
     We stopped hearing from agent
+    Backing channel '[^']+' is disconnected
   owner: infrastructure
   category: runner
   role: root

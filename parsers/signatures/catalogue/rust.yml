@@ -11,7 +11,7 @@
   advice:
     developer:
       - Correct that line, and check locally with `cargo check --all-targets`.
-      - '`rustc --explain {code}` describes this error.'
+      - '[`rustc --explain {code}` describes this error.]'
   examples:
     - log: | # recorded
         error[E0308]: mismatched types
@@ -24,6 +24,7 @@
 
         For more information about this error, try `rustc --explain E0308`.
         error: could not compile `web` (lib) due to 1 previous error
+      summary: 'The code does not compile at src/lib.rs:1: mismatched types.'
     - log: | # recorded
         error: expected expression, found `}`
          --> src/lib.rs:1:29
@@ -32,12 +33,14 @@
           |                             ^ expected expression
 
         error: could not compile `web` (lib) due to 1 previous error
+      summary: 'The code does not compile at src/lib.rs:1: expected expression, found `}`.'
     - log: | # recorded
         error: unclosed table, expected `]`
          --> Cargo.toml:7:14
           |
         7 | [dependencies
           |              ^
+      summary: 'The code does not compile at Cargo.toml:7: unclosed table, expected `]`.'
 
 - id: rust-lint
   match: |
@@ -72,6 +75,7 @@
           |
 
         error: could not compile `web` (lib) due to 1 previous error
+      summary: 'A lint that the project treats as an error fails at src/lib.rs:1: unneeded `return` statement.'
     - log: | # recorded
         error: unused import: `std::fs`
          --> src/lib.rs:1:5
@@ -83,6 +87,7 @@
           = help: to override `-D warnings` add `#[allow(unused_imports)]`
 
         error: could not compile `web` (lib) due to 1 previous error
+      summary: 'A lint that the project treats as an error fails at src/lib.rs:1: unused import: `std::fs`.'
 
 - id: rustfmt
   match: |
@@ -128,6 +133,7 @@
         assertion `left == right` failed
           left: 10
          right: 12
+      summary: 'The test adds_tax failed at src/lib.rs:2: assertion `left == right` failed.'
 
 - id: rust-panic
   match: |
@@ -145,6 +151,7 @@
     - log: |
         thread 'main' panicked at src/main.rs:4:5:
         no prices
+      summary: 'A Rust program panicked at src/main.rs:4: no prices.'
 
 - id: cargo-lockfile
   match: |

@@ -19,8 +19,10 @@
   examples:
     - log: | # recorded
         run.sh: line 1: jqq: command not found
+      summary: The command jqq is not installed where the job runs.
     - log: | # recorded
         run.sh: 1: jqq: not found
+      summary: The command jqq is not installed where the job runs.
 
 - id: script-syntax
   match: |
@@ -34,6 +36,7 @@
   examples:
     - log: | # recorded
         run.sh: line 3: syntax error: unexpected end of file
+      summary: 'The shell cannot parse the script: syntax error: unexpected end of file.'
 
 - id: script-variable
   match: |
@@ -48,6 +51,7 @@
   examples:
     - log: | # recorded
         run.sh: line 2: TARGET: unbound variable
+      summary: The script needs the variable TARGET, which is not set.
 
 - id: script-not-executable
   match: |
@@ -61,6 +65,7 @@
   examples:
     - log: | # recorded
         bash: line 1: ./run.sh: Permission denied
+      summary: run.sh is not marked as executable.
 
 - id: script-interpreter
   match: |
@@ -76,6 +81,7 @@
   examples:
     - log: | # recorded
         bash: line 1: ./run.sh: cannot execute: required file not found
+      summary: A script, run.sh, has Windows line endings, or names an interpreter that the image lacks.
 
 - id: file-missing
   match: |
@@ -92,6 +98,7 @@
   examples:
     - log: | # recorded
         cp: cannot stat 'dist/app.js': No such file or directory
+      summary: The job needs dist/app.js, which does not exist.
 
 - id: permission-denied
   match: |
@@ -109,6 +116,7 @@
   examples:
     - log: |
         mkdir: cannot create directory '/srv/shop': Permission denied
+      summary: The job's user may not use /srv/shop.
 
 - id: option-unknown
   match: |
@@ -125,6 +133,7 @@
     - log: | # recorded
         tar: unrecognized option '--fast'
         Try 'tar --help' or 'tar --usage' for more information.
+      summary: 'A command was given an option that it does not know: tar: unrecognized option ''--fast''.'
 
 - id: program-crashed
   match: |
@@ -141,6 +150,7 @@
   examples:
     - log: | # recorded
         run.sh: line 1: 30143 Segmentation fault      ./cart
+      summary: A program that the job ran crashed (Segmentation fault).
 
 - id: shellcheck
   match: |
@@ -165,6 +175,7 @@
 
         For more information:
           https://www.shellcheck.net/wiki/SC2086 -- Double quote to prevent globbing ...
+      summary: 'ShellCheck rejects the script run.sh:2: Double quote to prevent globbing and word splitting (SC2086).'
 
 - id: system-package
   match: |
@@ -173,6 +184,7 @@
     ^E: Version '\S+' for '%{package}' was not found
     ^%{package} \(no such package\)
     nothing provides (?:requested )?(?P<package>.+?)(?: needed by .*)?$
+    ^(?P<package>.+) is needed by \S+$
     No match(?:ing package to install| for argument): '?(?P<package>[^']+)
     Error: (?:No Package found for|Unable to find a match:) (?P<package>.+)
   owner: developer
@@ -188,9 +200,15 @@
         Building dependency tree...
         Reading state information...
         E: Unable to locate package shop-money
+      summary: The system package shop-money is not in the repositories that the job uses.
+    - log: | # recorded
+        error: Failed build dependencies:
+        	libmoney is needed by web-1-1.x86_64
+      summary: The system package libmoney is not in the repositories that the job uses.
     - log: |
         Failed to resolve the transaction:
         Problem: nothing provides requested libmoney >= 2
+      summary: The system package libmoney >= 2 is not in the repositories that the job uses.
 
 - id: system-repository
   match: |
@@ -210,6 +228,7 @@
   examples:
     - log: |
         E: The repository 'http://mirror.example.test/debian buster Release' does not have a Release file.
+      summary: apt cannot use a package repository, http://mirror.example.test/debian.
   counterexamples:
     - log: |
         W: GPG error: http://mirror.example.test/debian stable InRelease: At least one invalid signature was encountered.
@@ -230,6 +249,7 @@
   examples:
     - log: |
         E: Could not get lock /var/lib/dpkg/lock-frontend. It is held by process 812 (unattended-upgr)
+      summary: Another process on the runner holds the lock of its package manager.
 
 - id: port-in-use
   match: |
@@ -247,6 +267,7 @@
   examples:
     - log: |
         Error: listen EADDRINUSE: address already in use :::3000
+      summary: A server that the job starts found its port taken.
 
 - id: other-dependencies
   match: |
@@ -268,16 +289,18 @@
     developer:
       - Declare it, or correct its version, in the project's list of dependencies, and commit the lock file if there is one.
   examples:
-    - log: |
-        Can't locate Shop/Money.pm in @INC (you may need to install the Shop::Money module)
+    - log: | # recorded
+        Can't locate Shop/Money.pm in @INC (you may need to install the Shop::Money module) (@INC contains: /etc/perl /usr/local/lib/x86_64-linux-gnu/perl/5.36.0 /usr/local/share/perl/5.36.0 /usr/lib/x86_64-linux-gnu/perl5/5.36 /usr/share/perl5 /usr/lib/x86_64-linux-gnu/perl-base /usr/lib/x86_64-linux-gnu/perl/5.36 /usr/share/perl/5.36 /usr/local/lib/site_perl) at cart.pl line 1.
+        BEGIN failed--compilation aborted at cart.pl line 1.
+      summary: A dependency, Shop/Money.pm, is missing, or has no version that fits.
     - log: |
         Error in library(money) : there is no package called ‘money’
+      summary: A dependency, money, is missing, or has no version that fits.
 
 - id: system-package-conflict
   match: |
     The following packages have unmet dependencies
     ^(?:Error: )?Problem(?: \d+)?: (?P<message>.*(?:conflict|requires|cannot install).*)
-    ^error: Failed build dependencies
     ^Failed to resolve the transaction
   owner: developer
   category: dependencies
@@ -290,6 +313,7 @@
     - log: |
         The following packages have unmet dependencies:
          shop-money : Depends: libtax2 but it is not installable
+      summary: The system packages that the job asks for cannot be installed together.
 
 - id: vulnerable-dependency
   match: |
@@ -314,6 +338,7 @@
         Crate:     money
         ID:        RUSTSEC-2020-0001
         error: 1 vulnerability found!
+      summary: The audit found known vulnerabilities in the dependencies, among them money.
 
 - id: checksum-mismatch
   match: |
@@ -332,6 +357,24 @@
   examples:
     - log: |
         npm error code EINTEGRITY
+      summary: A download does not match the checksum that the project has recorded for it.
+
+- id: migrations-missing
+  match: |
+    ^Migrations for '%{app}':
+  given: |
+    makemigrations .*--check
+  owner: developer
+  category: build
+  summary: The models of {app} have changed without a migration.
+  advice:
+    developer:
+      - Run `python manage.py makemigrations` and commit the new files.
+  examples:
+    - log: |
+        $ python manage.py makemigrations --check
+        Migrations for 'shop':
+      summary: The models of shop have changed without a migration.
 
 - id: git-conflict
   match: |
@@ -347,6 +390,7 @@
         Auto-merging cart.js
         CONFLICT (content): Merge conflict in cart.js
         Automatic merge failed; fix conflicts and then commit the result.
+      summary: The branches conflict in cart.js.
 
 - id: patch-rejected
   match: |
@@ -363,10 +407,12 @@
     - log: | # recorded
         error: patch failed: cart.js:1
         error: cart.js: patch does not apply
+      summary: A patch no longer applies to cart.js.
     - log: | # recorded
         patching file cart.js
         Hunk #1 FAILED at 1.
         1 out of 1 hunk FAILED -- saving rejects to file cart.js.rej
+      summary: A patch no longer applies to cart.js.
 
 - id: git-dirty
   match: |
@@ -391,6 +437,7 @@
         @@ -1 +1 @@
         -a
         +c
+      summary: Generated or formatted files, such as cart.js, differ from those committed.
 
 - id: git-push
   match: |
@@ -408,6 +455,7 @@
         To ../o.git
          ! [rejected]        main -> main (non-fast-forward)
         error: failed to push some refs to '../o.git'
+      summary: 'The job''s push to main was refused: non-fast-forward.'
 
 - id: git-revision
   match: |
@@ -424,6 +472,7 @@
         fatal: ambiguous argument 'origin/main': unknown revision or path not in the working tree.
         Use '--' to separate paths from revisions, like this:
         'git <command> [<revision>...] -- [<file>...]'
+      summary: The job's clone lacks a revision (origin/main) that the script needs.
 
 - id: git-ownership
   match: |
@@ -460,6 +509,7 @@
     - log: |
         remote: HTTP Basic: Access denied
         fatal: Authentication failed for 'https://gitlab.example.test/shop/lib.git/'
+      summary: The job may not read or write a git repository at gitlab.example.test.
 
 - id: git-lfs
   match: |
@@ -481,6 +531,7 @@
     - log: |
         batch response: LFS: Error
         error: failed to fetch some objects from 'https://gitlab.example.test/shop/web.git/info/lfs'
+      summary: 'Git LFS could not fetch the large files: LFS: Error.'
 
 - id: git-workspace
   match: |

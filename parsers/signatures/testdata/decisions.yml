@@ -332,3 +332,178 @@
   says: moon_phase_failure
   log: |
     $ ./nightly.sh
+
+- name: Maven loses its connection
+  want: infrastructure network
+  log: |
+    $ mvn verify
+    [ERROR] Failed to execute goal on project a: Could not resolve dependencies for project a:a:jar:1: Could not transfer artifact b:b:jar:1 from/to central (https://repo.example.test/maven2): Connection reset -> [Help 1]
+    ERROR: Job failed: exit code 1
+
+- name: apt loses its connection
+  want: infrastructure network
+  log: |
+    $ apt-get install -y a
+    E: Failed to fetch http://mirror.example.test/ubuntu/pool/a.deb  Connection failed [IP: 192.0.2.1 80]
+    E: Unable to fetch some archives, maybe run apt-get update or try with --fix-missing?
+    ERROR: Job failed: exit code 1
+
+- name: dnf gets no metadata
+  want: infrastructure registry
+  log: |
+    Start: dnf install
+    Errors during downloading metadata for repository 'fedora':
+      - Status code: 503 for https://mirror.example.test/metalink
+    Error: Failed to download metadata for repo 'fedora': Cannot prepare internal mirrorlist
+
+- name: Jenkins loses its agent
+  want: infrastructure runner
+  log: |
+    FATAL: command execution failed
+    java.nio.channels.ClosedChannelException
+    Caused: java.io.IOException: Backing channel 'agent-1' is disconnected.
+    Finished: FAILURE
+
+- name: a full disk behind a failed test suite
+  want: infrastructure disk
+  log: |
+    $ npx jest
+    FAIL src/a.test.js
+      ● Test suite failed to run
+        jest: failed to cache transform results in: /tmp/jest
+        Failure message: ENOSPC: no space left on device, write
+    Tests: 0 total
+    ERROR: Job failed: exit code 1
+
+- name: a killed test binary
+  want: infrastructure memory
+  log: |
+    $ go test ./...
+    signal: killed
+    FAIL	example.org/a	301.2s
+    ERROR: Job failed: exit code 1
+
+- name: a syntax error in Clojure
+  want: developer build
+  log: |
+    $ lein uberjar
+    Syntax error compiling at (a/core.clj:10:3).
+    Unable to resolve symbol: foo in this context
+    ERROR: Job failed: exit code 1
+
+- name: an error in Perl
+  want: developer script
+  log: |
+    $ perl a.pl
+    Global symbol "$x" requires explicit package name at lib/A.pm line 12.
+    Compilation failed in require at a.pl line 3.
+    ERROR: Job failed: exit code 1
+
+- name: a linter that Grunt runs
+  want: developer lint
+  log: |
+    $ ./ci.sh
+    Running "jshint:all" (jshint) task
+       src/a.js
+         3 |var x
+                 ^ Missing semicolon.
+    >> 1 error in 5 files
+    Warning: Task "jshint:all" failed. Use --force to continue.
+    Aborted due to warnings.
+    ERROR: Job failed: exit code 1
+
+- name: a linter that an npm script runs
+  want: developer lint
+  log: |
+    $ npm run ci
+    ERROR: src/a.ts[3, 10]: Missing semicolon
+    npm ERR! code ELIFECYCLE
+    npm ERR! a@1.0.0 lint: `tslint src/**`
+    ERROR: Job failed: exit code 1
+
+- name: an assertion that retried
+  want: developer test
+  log: |
+    $ npx cypress run
+      1) Cart adds:
+         AssertionError: Timed out retrying after 4000ms: Expected to find element: `.a`, but never found it.
+      ✖  1 of 3 failed (33%)
+    ERROR: Job failed: exit code 1
+
+- name: a compile error in network code
+  want: developer build
+  log: |
+    $ make
+    src/socket.c:10:3: error: implicit declaration of function 'connect'
+    make: *** [socket.o] Error 1
+    ERROR: Job failed: exit code 1
+
+- name: an import fails in an RPM check
+  want: developer test
+  log: |
+    + /usr/bin/python3 -m pytest
+    E   ImportError: cannot import name 'x' from 'y'
+    ERROR tests/test_a.py
+    !!! Interrupted: 1 error during collection !!!
+    error: Bad exit status from /var/tmp/rpm-tmp.a (%check)
+    RPM build errors:
+        Bad exit status from /var/tmp/rpm-tmp.a (%check)
+    Child return code was: 1
+    EXCEPTION: [Error('Command failed: \n # /usr/bin/systemd-nspawn -q -M a', 1)]
+    Traceback (most recent call last):
+      File "/usr/lib/python3.12/site-packages/mockbuild/util.py", line 612, in do_with_status
+        raise exception.Error("Command failed: \n # %s\n%s" % (cmd_pretty(command, env), output), child.returncode)
+    mockbuild.exception.Error: Command failed:
+
+- name: an RPM build needs the network
+  want: developer build
+  log: |
+    + cargo build
+    warning: spurious network error (2 tries remaining): [6] Could not resolve host: index.example.test
+    error: failed to get `a` as a dependency
+    Caused by:
+      [6] Couldn't resolve host name (Could not resolve host: index.example.test)
+    (progress)
+    error: Bad exit status from /var/tmp/rpm-tmp.a (%build)
+
+- name: tests find no Docker
+  want: unknown ci-config
+  log: |
+    $ mvn verify
+    [ERROR] CartIT.total  Time elapsed: 1 s  <<< ERROR!
+    java.lang.IllegalStateException: Could not find a valid Docker environment. Please see logs and check configuration
+    ERROR: Job failed: exit code 1
+
+- name: a folder named build
+  want: unknown unknown
+  log: |
+    $ aws s3 sync build s3://a
+    fatal error: An error occurred (NoSuchBucket) when calling the ListObjectsV2 operation
+    ERROR: Job failed: exit code 1
+
+- name: an RPM build shrugs off the network and fails to link
+  want: developer build
+  says: definition of tax
+  log: |
+    + make
+    fatal: unable to access it: Could not resolve host: git.example.test
+    (progress)
+    cart.c:(.text+0x5): undefined reference to `tax'
+    error: Bad exit status from /var/tmp/rpm-tmp.a1 (%build)
+
+- name: a recovered retry and an unknown compiler
+  want: developer build
+  log: |
+    $ ./build.sh
+    warning: Connection reset by peer, retrying
+    src/cart.xyz:4:2: Fehler: unbekannter Name
+    ERROR: Job failed: exit code 1
+
+- name: a failure after another job's clean-up
+  want: developer test
+  log: |
+    ##[group]Run make
+    Post job cleanup.
+    ##[group]Run pytest
+    FAILED tests/test_cart.py::test_total - assert 10 == 12
+    ##[error]Process completed with exit code 1.
