@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,6 +26,7 @@ import (
 	"pitcrew/internal/queue"
 	"pitcrew/internal/services"
 	"pitcrew/internal/store"
+	"pitcrew/internal/telemetry"
 )
 
 // Options are what a server needs beside its settings.
@@ -46,11 +48,12 @@ type feature interface {
 
 // bot holds what the features share. Each has a file here that builds it from that.
 type bot struct {
-	config   config.Config
-	services services.Services
-	log      *slog.Logger
-	redact   func(string) string
-	now      func() time.Time
+	config    config.Config
+	services  services.Services
+	log       *slog.Logger
+	telemetry *telemetry.Telemetry
+	redact    func(string) string
+	now       func() time.Time
 
 	db        *store.DB
 	documents store.Documents
@@ -65,6 +68,8 @@ type bot struct {
 	triage   *triage.Triage
 	features []feature
 	commands []chat.Command
+	// dashboard is nil while it is off.
+	dashboard http.Handler
 	// loops run beside the queue until their context ends.
 	loops []func(context.Context) error
 }
@@ -78,6 +83,12 @@ func Run(ctx context.Context, opts Options) error {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
+	instruments, err := telemetry.New(ctx, string(cfg.Telemetry.OTLPURL), opts.Services.Transport.HTTP)
+	if err != nil {
+		return err
+	}
+	defer flush(instruments, opts.Log)
+	ctx = instruments.Into(ctx)
 	db, err := store.Open(ctx, string(cfg.Database.URL))
 	if err != nil {
 		return err
@@ -86,7 +97,7 @@ func Run(ctx context.Context, opts Options) error {
 	if err := db.TakeOver(ctx); err != nil {
 		return err
 	}
-	b, err := assemble(ctx, opts, db)
+	b, err := assemble(ctx, opts, db, instruments)
 	if err != nil {
 		return err
 	}
@@ -108,12 +119,16 @@ func Run(ctx context.Context, opts Options) error {
 }
 
 // assemble builds the features.
-func assemble(ctx context.Context, opts Options, db *store.DB) (*bot, error) {
+func assemble(ctx context.Context, opts Options, db *store.DB, instruments *telemetry.Telemetry) (*bot, error) {
 	s := opts.Services
-	b := &bot{config: s.Config, services: s, log: opts.Log, redact: s.Redactor.Text, now: opts.Now, db: db}
+	b := &bot{
+		config: s.Config, services: s, db: db, redact: s.Redactor.Text, now: opts.Now,
+		log: slog.New(withRequest{opts.Log.Handler()}), telemetry: instruments,
+	}
 	b.journal = journal.Journal{DB: db, Redact: b.redact, Now: b.now}
 	for _, step := range []func(context.Context) error{
-		b.connect, b.addModels, b.addTriage, b.addFix, b.addReview, b.addReminders, b.addTesters, b.addSweeps, b.addTokenWatch,
+		b.connect, b.addModels, b.addTriage, b.addFix, b.addReview, b.addReminders, b.addTesters,
+		b.addSweeps, b.addGauges, b.addDashboard, b.addTokenWatch,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -32,12 +31,23 @@ const (
 
 func (b *bot) serve(ctx context.Context, listener net.Listener) error {
 	routes := http.NewServeMux()
-	routes.Handle("POST "+buttonRoute, http.MaxBytesHandler(http.HandlerFunc(b.onPress), maxChatBody))
-	routes.Handle("POST "+commandRoute, http.MaxBytesHandler(http.HandlerFunc(b.onSlash), maxChatBody))
-	routes.Handle("POST "+webhookRoute, http.MaxBytesHandler(http.HandlerFunc(b.onWebhook), maxWebhookBody))
+	handle := func(pattern string, maxBody int64, handler http.HandlerFunc) {
+		routes.Handle(pattern, http.MaxBytesHandler(measured(pattern, handler), maxBody))
+	}
+	handle("POST "+buttonRoute, maxChatBody, b.onPress)
+	handle("POST "+commandRoute, maxChatBody, b.onSlash)
+	handle("POST "+webhookRoute, maxWebhookBody, b.onWebhook)
+	if b.dashboard != nil {
+		handle("GET /dashboard/", 0, b.dashboard.ServeHTTP)
+	}
+	health := b.health()
+	routes.Handle("GET /healthz", health.probe(restartAfter))
+	routes.Handle("GET /readyz", health.probe(0))
+	routes.HandleFunc("GET /metrics", b.onMetrics)
 	server := &http.Server{
 		Handler: routes, ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second,
-		WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- server.Serve(listener) }()
@@ -137,12 +147,11 @@ func (b *bot) runPrivately(ctx context.Context, command string, identify func(co
 
 // onWebhook answers 2xx to all that is authentic, or GitLab would switch the hook off.
 func (b *bot) onWebhook(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
+	body, err := gitlab.ReadWebhook(string(b.config.GitLab.WebhookSecret), r.Header, r.Body)
+	if errors.As(err, new(*http.MaxBytesError)) {
+		http.Error(w, "the body is over 25 MiB", http.StatusRequestEntityTooLarge)
 		return
-	}
-	if !gitlab.Authentic(string(b.config.GitLab.WebhookSecret), r.Header, body) {
+	} else if err != nil {
 		http.Error(w, "the token or signature does not fit gitlab.webhook_secret", http.StatusUnauthorized)
 		return
 	}

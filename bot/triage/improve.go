@@ -12,6 +12,7 @@ import (
 	"pitcrew/internal/llm"
 	"pitcrew/internal/queue"
 	"pitcrew/internal/store"
+	"pitcrew/internal/telemetry"
 )
 
 // enrichJob asks for an answer's second version, with GitLab's history.
@@ -34,6 +35,7 @@ func (t *Triage) enrich(ctx context.Context, job enrichJob) error {
 		if err := t.update(ctx, r, ""); err != nil {
 			return err
 		}
+		telemetry.Outcome(ctx, "explain", string(r.Owner))
 	}
 	// An edit that changes nothing would still mark the post as edited.
 	if queue.Attempt(ctx) > 1 || !reflect.DeepEqual(t.message(r, firstPost), before) {
@@ -89,7 +91,8 @@ func (t *Triage) reword(ctx context.Context, r *record) (string, error) {
 	earlier, exchangeID, err := t.reusable(ctx, *r)
 	if err != nil {
 		return "", err
-	} else if exchangeID != "" {
+	}
+	if telemetry.Cache(ctx, "explanations", exchangeID != ""); exchangeID != "" {
 		r.Reuse(earlier)
 		return exchangeID, nil
 	}

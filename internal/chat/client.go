@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -51,6 +52,7 @@ type Client struct {
 	mention   *regexp.Regexp
 	dialer    *websocket.Dialer
 	pingEvery time.Duration
+	listening atomic.Bool
 	db        *store.DB
 	redact    func(string) string
 	log       *slog.Logger
@@ -66,9 +68,8 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 		api: model.NewAPIv4Client(opts.URL), dialer: opts.Transport.Socket, pingEvery: 10 * time.Second,
 		db: opts.DB, redact: opts.Redact, log: opts.Log, buttonURL: opts.ButtonURL,
 	}
-	limited := *opts.Transport.HTTP
-	limited.Timeout = requestTimeout
-	c.api.HTTPClient = &limited
+	c.api.HTTPClient = transport.Polite(opts.Transport.HTTP, "Mattermost")
+	c.api.HTTPClient.Timeout = requestTimeout
 	c.api.SetToken(opts.Token)
 
 	me, err := result(c.api.GetMe(ctx, ""))

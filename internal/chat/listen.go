@@ -49,6 +49,9 @@ func (c *Client) Listen(ctx context.Context, listener Listener) error {
 	}
 }
 
+// Listening reports whether Mattermost has greeted a socket that is still alive.
+func (c *Client) Listening() bool { return c.listening.Load() }
+
 // session lasts as long as one connection.
 func (c *Client) session(ctx context.Context, listener Listener, heard *cursor) error {
 	socket, err := model.NewWebSocketClient4WithDialer(c.dialer, "ws"+strings.TrimPrefix(c.api.URL, "http"), c.api.AuthToken)
@@ -60,6 +63,7 @@ func (c *Client) session(ctx context.Context, listener Listener, heard *cursor) 
 	keepAlive(ctx, socket.Conn, c.pingEvery)
 	socket.Listen()
 	defer hangUp(socket)
+	defer c.listening.Store(false)
 
 	for {
 		select {
@@ -123,6 +127,7 @@ func (c *Client) dispatch(ctx context.Context, event *model.WebSocketEvent, list
 	switch event.EventType() {
 	case model.WebsocketEventHello:
 		c.log.InfoContext(ctx, "listening to Mattermost", "as", c.Me.Username)
+		c.listening.Store(true)
 		return c.catchUp(ctx, listener, heard)
 
 	case model.WebsocketEventPosted, model.WebsocketEventPostEdited:

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"strings"
 	"time"
 )
 
@@ -25,13 +26,20 @@ type Config struct {
 	LLM        LLM        `yaml:"llm"`
 	Database   Database   `yaml:"database"`
 	Mongo      Mongo      `yaml:"mongo"`
+	Telemetry  Telemetry  `yaml:"telemetry"`
+	Dashboard  Dashboard  `yaml:"dashboard"`
 
 	Listen    string `yaml:"listen"`
 	PublicURL URL    `yaml:"public_url"`
 	CAFile    File   `yaml:"ca_file"`
 	// CacheDir holds what can be made again: clones, checkouts and code maps.
-	CacheDir File       `yaml:"cache_dir"`
-	LogLevel slog.Level `yaml:"log_level"`
+	CacheDir File `yaml:"cache_dir"`
+	// CacheMiB limits the clones there.
+	CacheMiB int64 `yaml:"cache_size"`
+	// KeepDays is how long answers, reports and exchanges with models are kept.
+	KeepDays  int        `yaml:"keep_days"`
+	LogFormat string     `yaml:"log_format"`
+	LogLevel  slog.Level `yaml:"log_level"`
 	// PollInterval is how often GitLab is asked for what no webhook has told.
 	PollInterval time.Duration `yaml:"poll_interval"`
 	// Queues are those that this server works; with none, all.
@@ -77,6 +85,17 @@ type Mongo struct {
 	URL Secret `yaml:"url"`
 }
 
+// Telemetry opens the metrics to Prometheus, and sends traces to a collector.
+type Telemetry struct {
+	MetricsToken Secret `yaml:"metrics_token"`
+	OTLPURL      URL    `yaml:"otlp_url"`
+}
+
+// Dashboard is off until it has a password.
+type Dashboard struct {
+	Password Secret `yaml:"password"`
+}
+
 // People says how chat accounts are matched to GitLab's, and how much one may ask.
 type People struct {
 	// Map takes Mattermost usernames to GitLab usernames.
@@ -106,6 +125,9 @@ func Default() Config {
 		People:       People{RequestLimit: 30},
 		Explain:      Explain{Budget: 10_000},
 		CacheDir:     defaultCacheDir(),
+		CacheMiB:     10_240,
+		KeepDays:     90,
+		LogFormat:    "text",
 		Reminders:    defaultReminders(),
 		Testers:      defaultTesters(),
 		Fix:          defaultFix(),
@@ -148,11 +170,16 @@ func Load(file string, environ []string) (Config, error) {
 
 func (c Config) validate() error {
 	_, _, badAddress := net.SplitHostPort(c.Listen)
-	inbound := c.PublicURL != "" || c.GitLab.WebhookSecret != "" || len(c.Mattermost.CommandTokens) > 0
+	inbound := c.PublicURL != "" || c.GitLab.WebhookSecret != "" || len(c.Mattermost.CommandTokens) > 0 ||
+		c.Telemetry.MetricsToken != "" || c.Dashboard.Password != ""
 	return errors.Join(
 		c.LLM.validate(), c.Reminders.validate(), c.Testers.validate(), c.Fix.validate(), c.Review.validate(),
 		refuse(c.Listen != "" && badAddress != nil, "listen", "must be an address with a port, such as :8080"),
-		refuse(c.Listen == "" && inbound, "listen", "is needed for buttons, webhooks and the slash command: set it to an address such as :8080"),
+		refuse(c.Listen == "" && inbound, "listen", "is needed for buttons, webhooks, the slash command, metrics and the dashboard: set it to an address such as :8080"),
+		refuse(c.Dashboard.Password != "" && len(c.Dashboard.Password) < 12, "dashboard.password", "must have at least 12 characters"),
+		refuse(!strings.EqualFold(c.LogFormat, "text") && !strings.EqualFold(c.LogFormat, "json"), "log_format", "must be text or json"),
+		refuse(c.CacheMiB < 100, "cache_size", "must be at least 100 (MiB)"),
+		refuse(c.KeepDays < 1, "keep_days", "must be at least 1"),
 		refuse(c.PollInterval < time.Second, "poll_interval", "must be at least 1s"),
 		refuse(c.People.RequestLimit < 1, "people.request_limit", "must be at least 1"),
 		refuse(c.Explain.Budget < MinBudget || c.Explain.Budget > MaxBudget, "explain.budget",

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"sync"
 
+	"pitcrew/internal/transport"
+
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 )
 
@@ -91,7 +93,7 @@ func New(base, token string, httpClient *http.Client) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	official, err := api.NewClient(token, api.WithBaseURL(base+"/api/v4"), api.WithHTTPClient(httpClient),
+	official, err := api.NewClient(token, api.WithBaseURL(base+"/api/v4"), api.WithHTTPClient(transport.Polite(httpClient, "GitLab")),
 		api.WithOnlyIdempotentRetries(), api.WithCustomRetryMax(2), api.WithUserAgent("pitcrew"))
 	if err != nil {
 		return nil, fmt.Errorf("gitlab.url: %w", err)

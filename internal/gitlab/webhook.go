@@ -6,7 +6,9 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -116,28 +118,33 @@ func (t *hookText) UnmarshalJSON(value []byte) error {
 
 const signatureLifetime = 5 * time.Minute
 
-// Authentic reports whether a webhook carries secret as its token, or is signed
-// with it, which GitLab does for a signing token ("whsec_…").
-func Authentic(secret string, header http.Header, body []byte) bool {
-	if secret == "" {
-		return false
-	}
-	if hmac.Equal([]byte(header.Get("X-Gitlab-Token")), []byte(secret)) {
-		return true
+// ErrForged is a webhook that does not prove that it knows the secret.
+var ErrForged = errors.New("the webhook's token or signature does not fit")
+
+// ReadWebhook returns the body of a webhook that carries secret as its token, or is
+// signed with it, which GitLab does for a signing token ("whsec_…"). It reads nothing
+// where the header already rules that out.
+func ReadWebhook(secret string, header http.Header, body io.Reader) ([]byte, error) {
+	if secret != "" && hmac.Equal([]byte(header.Get("X-Gitlab-Token")), []byte(secret)) {
+		return io.ReadAll(body)
 	}
 	encoded, signing := strings.CutPrefix(secret, "whsec_")
 	key, badKey := base64.StdEncoding.DecodeString(encoded)
 	sent, badTime := strconv.ParseInt(header.Get("Webhook-Timestamp"), 10, 64)
-	if !signing || badKey != nil || badTime != nil || time.Since(time.Unix(sent, 0)).Abs() > signatureLifetime {
-		return false
+	if !signing || badKey != nil || len(key) == 0 || badTime != nil || time.Since(time.Unix(sent, 0)).Abs() > signatureLifetime {
+		return nil, ErrForged
 	}
 	mac := hmac.New(sha256.New, key)
-	fmt.Fprintf(mac, "%s.%d.%s", header.Get("Webhook-Id"), sent, body)
+	fmt.Fprintf(mac, "%s.%d.", header.Get("Webhook-Id"), sent)
+	data, err := io.ReadAll(io.TeeReader(body, mac))
+	if err != nil {
+		return nil, err
+	}
 	want := []byte("v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil)))
 	for signature := range strings.FieldsSeq(header.Get("Webhook-Signature")) {
 		if hmac.Equal([]byte(signature), want) {
-			return true
+			return data, nil
 		}
 	}
-	return false
+	return nil, ErrForged
 }

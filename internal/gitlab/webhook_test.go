@@ -1,6 +1,7 @@
 package gitlab
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -74,7 +75,7 @@ func TestParseEvent(t *testing.T) {
 	}
 }
 
-func TestAuthentic(t *testing.T) {
+func TestReadWebhook(t *testing.T) {
 	_, project, hook, wait := hooked(t, "plain")
 	signingToken := hook.Sign()
 	project.AddPipeline("main").AddJob(gitlabsim.Job{Name: "build"})
@@ -94,8 +95,8 @@ func TestAuthentic(t *testing.T) {
 		"a changed time":   {signingToken, delivery{stale, d.body}, false},
 		"no secret is set": {"", delivery{http.Header{}, d.body}, false},
 	} {
-		if got := Authentic(c.secret, c.header, c.body); got != c.want {
-			t.Errorf("%s: got %v", name, got)
+		if got, err := ReadWebhook(c.secret, c.header, bytes.NewReader(c.body)); (err == nil && bytes.Equal(got, c.body)) != c.want {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

@@ -3,9 +3,13 @@ package queue
 import (
 	"context"
 	"encoding/json"
+	"time"
+
+	"pitcrew/internal/telemetry"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 )
 
 // An Origin is what has led to a job. The jobs that a job adds inherit it.
@@ -16,6 +20,8 @@ type Origin struct {
 	Project string `json:"project,omitempty"`
 	// Backlog is work that waits for all other.
 	Backlog bool `json:"backlog,omitempty"`
+	// Trace is the span that has added the job.
+	Trace string `json:"trace,omitempty"`
 }
 
 type originKey struct{}
@@ -45,6 +51,7 @@ const (
 // Its further jobs wait behind everyone's, so that a busy project starves no other.
 func (q *Queue) options(ctx context.Context, db sqlx.QueryerContext, job Job) (*river.InsertOpts, error) {
 	lane, origin := q.lanes[job.Kind()], OriginOf(ctx)
+	origin.Trace = telemetry.Parent(ctx)
 	metadata, err := json.Marshal(origin)
 	options := &river.InsertOpts{Queue: lane.Name, Priority: inTurn, Metadata: metadata}
 	switch {
@@ -61,4 +68,24 @@ func (q *Queue) options(ctx context.Context, db sqlx.QueryerContext, job Job) (*
 		}
 	}
 	return options, err
+}
+
+// A Backlog is the jobs of a lane that are due and have not started.
+type Backlog struct {
+	Jobs int
+	// Age is how long the oldest has been due.
+	Age time.Duration
+}
+
+// Backlog returns a lane's backlog, on all servers together.
+func (q *Queue) Backlog(ctx context.Context, lane Lane) (Backlog, error) {
+	var waiting Backlog
+	oldest, err := q.river.JobList(ctx, river.NewJobListParams().Queues(lane.Name).States(rivertype.JobStateAvailable).
+		OrderBy(river.JobListOrderByScheduledAt, river.SortOrderAsc).First(1))
+	if err != nil || len(oldest.Jobs) == 0 {
+		return waiting, err
+	}
+	waiting.Age = max(time.Since(oldest.Jobs[0].ScheduledAt), 0)
+	err = q.db.GetContext(ctx, &waiting.Jobs, `SELECT count(*) FROM river_job WHERE state = 'available' AND queue = $1`, lane.Name)
+	return waiting, err
 }

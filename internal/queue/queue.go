@@ -83,15 +83,16 @@ func New(db *store.DB, log *slog.Logger, redact func(string) string, only ...str
 	}
 	var err error
 	q.river, err = river.NewClient(db.River, &river.Config{
-		Queues:               queues,
-		Workers:              q.workers,
-		Logger:               slog.New(warningsOnly{log.Handler()}),
-		MaxAttempts:          maxAttempts,
-		FetchCooldown:        2 * time.Millisecond,
-		FetchPollInterval:    250 * time.Millisecond,
-		JobTimeout:           Chat.timeout,
-		RescueStuckJobsAfter: Chat.timeout + stopGrace, // or the lane's limit, if that is longer
-		SoftStopTimeout:      stopGrace,
+		Queues:                      queues,
+		Workers:                     q.workers,
+		Logger:                      slog.New(warningsOnly{log.Handler()}),
+		MaxAttempts:                 maxAttempts,
+		CompletedJobRetentionPeriod: 10 * time.Minute,
+		FetchCooldown:               2 * time.Millisecond,
+		FetchPollInterval:           250 * time.Millisecond,
+		JobTimeout:                  Chat.timeout,
+		RescueStuckJobsAfter:        Chat.timeout + stopGrace, // or the lane's limit, if that is longer
+		SoftStopTimeout:             stopGrace,
 	})
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"pitcrew/internal/store"
+	"pitcrew/internal/telemetry"
 )
 
 const longestBackoff = 5 * time.Minute
@@ -59,10 +60,15 @@ func (w *worker[T]) Work(ctx context.Context, job *river.Job[T]) error {
 	}
 	ctx, release := w.queue.held.hold(context.WithValue(From(ctx, origin), attemptKey{}, job.Attempt), job.ID)
 	defer release()
+	began := time.Now()
+	ctx, end := telemetry.Job(ctx, w.lane.Name, job.Kind, origin.Trace, began.Sub(job.ScheduledAt))
 	err := w.work(ctx, job.Args)
 	if err == nil || errors.Is(err, &river.JobSnoozeError{}) {
+		end("done")
+		w.queue.log.DebugContext(ctx, "job done", "kind", job.Kind, "id", job.ID, "took", time.Since(began))
 		return err
 	}
+	end(telemetry.Failed)
 	w.queue.log.WarnContext(ctx, "job failed", "kind", job.Kind, "id", job.ID, "attempt", job.Attempt, "error", err)
 	stored := errors.New(store.Text(w.queue.redact(err.Error())))
 	if errors.As(err, &finalError{}) {

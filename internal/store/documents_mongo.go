@@ -25,6 +25,7 @@ func (db *DB) connectMongo(ctx context.Context, address string) (mongoDocuments,
 	}
 	client, err := mongo.Connect(options.Client().SetServerSelectionTimeout(mongoPatience).ApplyURI(address))
 	if err == nil {
+		db.mongo = client
 		db.closers = append(db.closers, func() error { return client.Disconnect(context.WithoutCancel(ctx)) })
 		err = client.Ping(ctx, nil)
 	}

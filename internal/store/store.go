@@ -17,6 +17,7 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
+	"go.mongodb.org/mongo-driver/v2/mongo"
 )
 
 //go:embed migrations/*.sql
@@ -29,7 +30,8 @@ type DB struct {
 	// River is the queue's driver for this database.
 	River riverdriver.Driver[*sql.Tx]
 
-	file    string // of an SQLite database
+	file    string        // of an SQLite database
+	mongo   *mongo.Client // or nil
 	closers []func() error
 }
 
@@ -55,6 +57,15 @@ func (db *DB) Close() error {
 	err := db.DB.Close()
 	for _, end := range db.closers {
 		err = errors.Join(err, end())
+	}
+	return err
+}
+
+// Ping reports whether the database, and MongoDB if it is in use, can be read.
+func (db *DB) Ping(ctx context.Context) error {
+	_, err := db.ExecContext(ctx, `SELECT 1 FROM named_values LIMIT 1`)
+	if err == nil && db.mongo != nil {
+		return db.mongo.Ping(ctx, nil)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func get(t *testing.T, client *http.Client, address string) string {
@@ -73,5 +74,34 @@ func TestAFileWithoutCertificatesIsRefused(t *testing.T) {
 	}
 	if _, err := New(file); err == nil || !strings.Contains(err.Error(), "PEM") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARateLimitHoldsAllRequestsBack(t *testing.T) {
+	var bodies []string
+	pauses := []string{"1", "", "60"}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if bodies = append(bodies, string(body)); pauses[len(bodies)-1] != "" {
+			w.Header().Set("Retry-After", pauses[len(bodies)-1])
+			http.Error(w, "slow down", http.StatusTooManyRequests)
+		}
+	}))
+	defer server.Close()
+	client := Polite(server.Client(), "GitLab")
+
+	began := time.Now()
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL, strings.NewReader("note"))
+	response, err := client.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	response.Body.Close()
+	if response.StatusCode != http.StatusOK || time.Since(began) < time.Second {
+		t.Errorf("got %s after %v", response.Status, time.Since(began))
+	}
+	refused, heldBack := get(t, client, server.URL), get(t, client, server.URL)
+	if refused != "slow down\n" || !strings.Contains(heldBack, "GitLab's rate limit holds") || fmt.Sprint(bodies) != "[note note ]" {
+		t.Errorf("got %q and %q; the server got %q", refused, heldBack, bodies)
 	}
 }

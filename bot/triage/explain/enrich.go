@@ -9,6 +9,7 @@ import (
 	"pitcrew/bot/triage/history"
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
+	"pitcrew/internal/telemetry"
 	"pitcrew/parsers/evidence"
 	"pitcrew/parsers/signatures"
 )
@@ -93,7 +94,8 @@ func (e *Explainer) history(ctx context.Context, job *gitlab.Job, f Failure, may
 
 // Fingerprint returns what tells a failed job's cause from others.
 func (e *Explainer) Fingerprint(ctx context.Context, job *gitlab.Job) (string, error) {
-	if known, ok := e.fingerprints.Get(job.ID); ok {
+	known, hit := e.fingerprints.Get(job.ID)
+	if telemetry.Cache(ctx, "fingerprints", hit); hit {
 		return known, nil
 	}
 	failure, err := e.Job(ctx, job)

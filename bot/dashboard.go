@@ -1,0 +1,5 @@
+package bot
+
+import "context"
+
+func (b *bot) addDashboard(context.Context) error { return nil }
