@@ -88,7 +88,7 @@
       - Check its coordinates and version in the build file, that it has been published, and that its repository is declared.
   examples:
     - log: | # recorded
-        [ERROR] Failed to execute goal on project web: Could not resolve dependencies for project shop:web:jar:1: Cannot access central (https://repo.maven.apache.org/maven2) in offline mode and the artifact junit:junit:jar:9.9 has not been downloaded from it before. -> [Help 1]
+        [ERROR] Failed to execute goal on project web: Could not resolve dependencies for project shop:web:jar:1: Cannot access central (https://repo.example.test) in offline mode and the artifact junit:junit:jar:9.9 has not been downloaded from it before. -> [Help 1]
       summary: The dependency junit:junit:jar:9.9 is in none of the project's repositories.
     - log: |
         > Could not resolve all files for configuration ':compileClasspath'.
