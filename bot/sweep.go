@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -30,9 +29,13 @@ type sweepJob struct {
 
 func (sweepJob) Kind() string { return "sweep" }
 
-func (b *bot) addSweeps(context.Context) error {
+func (b *bot) addSweeps(ctx context.Context) error {
 	queue.Handle(b.queue, queue.Sweep, b.sweep)
 	for _, path := range b.config.Enrolled {
+		if _, err := b.db.ExecContext(ctx, `INSERT INTO sweeps (path, enrolled_at, swept_at, listed_at) VALUES ($1, $2, 0, 0) ON CONFLICT DO NOTHING`,
+			string(path), b.now().UnixMilli()); err != nil {
+			return err
+		}
 		b.queue.Every(b.config.PollInterval, sweepJob{Path: path})
 	}
 	return nil
@@ -42,13 +45,13 @@ func (b *bot) addSweeps(context.Context) error {
 // takes one request, however many projects and open merge requests a group has.
 func (b *bot) sweep(ctx context.Context, job sweepJob) error {
 	now := b.now()
-	last := struct {
+	var last struct {
 		EnrolledAt int64 `db:"enrolled_at"`
 		SweptAt    int64 `db:"swept_at"`
 		ListedAt   int64 `db:"listed_at"`
-	}{EnrolledAt: now.UnixMilli()}
+	}
 	err := b.db.GetContext(ctx, &last, `SELECT enrolled_at, swept_at, listed_at FROM sweeps WHERE path = $1`, string(job.Path))
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+	if err != nil {
 		return err
 	}
 	var filters []gitlab.MergeRequestFilter
@@ -68,10 +71,7 @@ func (b *bot) sweep(ctx context.Context, job sweepJob) error {
 			}
 		}
 	}
-	_, err = b.db.ExecContext(ctx, `
-		INSERT INTO sweeps (path, enrolled_at, swept_at, listed_at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (path) DO UPDATE SET swept_at = excluded.swept_at, listed_at = excluded.listed_at`,
-		string(job.Path), last.EnrolledAt, now.UnixMilli(), last.ListedAt)
+	_, err = b.db.ExecContext(ctx, `UPDATE sweeps SET swept_at = $1, listed_at = $2 WHERE path = $3`, now.UnixMilli(), last.ListedAt, string(job.Path))
 	return err
 }
 

@@ -87,8 +87,8 @@ func TestASummonsFromCommandToVerdict(t *testing.T) {
 		tm.ask(tm.Maintainer, thread, "testers")
 		golden.Check(t, "thread.txt", varying.ReplaceAllString(tm.Chat.Transcript(thread), "…"))
 
-		figures, err := testers.FiguresSince(t.Context(), tm.DB(), time.Time{})
-		if err != nil || figures.Summonses != 1 || figures.Waits[0].Round(10*time.Minute) != 10*time.Minute {
+		figures, err := testers.Measure(t.Context(), tm.DB(), time.Time{}, tm.Now())
+		if err != nil || figures.Summonses != 1 || int(figures.TakenSeconds/60) != 10 {
 			t.Errorf("got %+v, %v", figures, err)
 		}
 	})

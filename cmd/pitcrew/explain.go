@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -158,10 +157,7 @@ func explainLink(ctx context.Context, s services.Services, explainer *explain.Ex
 
 func printAnswers(out io.Writer, answers []explain.Answer, asJSON bool) error {
 	if asJSON {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(reportOf(answers))
+		return printJSON(out, reportOf(answers))
 	}
 	texts := make([]string, len(answers))
 	for i, answer := range answers {

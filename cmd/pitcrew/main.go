@@ -3,8 +3,10 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -59,7 +61,7 @@ func (a *app) root() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(a.serveCommand(), a.explainCommand(), a.fixCommand(), a.reviewCommand(), a.statsCommand(),
-		a.doctorCommand(), a.setupCommand(), &cobra.Command{
+		a.doctorCommand(), a.setupCommand(), a.moveCommand(), &cobra.Command{
 			Use:   "version",
 			Short: "Print the version",
 			Args:  cobra.NoArgs,
@@ -93,4 +95,11 @@ func (a *app) serveCommand() *cobra.Command {
 			return bot.Run(cmd.Context(), bot.Options{Services: s, Log: s.Logger(cmd.ErrOrStderr())})
 		},
 	}
+}
+
+func printJSON[T any](out io.Writer, value T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }

@@ -22,7 +22,7 @@ func (db *DB) Documents(ctx context.Context, mongoURL string) (Documents, error)
 	}
 	if mongoURL == "" {
 		if home == inMongo {
-			return nil, errors.New("the state of reviews is in MongoDB, but mongo.url is not set: set it again, or bring the state back with `pitcrew move --from-mongo URL`")
+			return nil, errors.New("the state of reviews is in MongoDB, but mongo.url is not set: set it again, or bring the state back with `pitcrew move --from-mongo`")
 		}
 		return sqlDocuments{db}, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"os"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
@@ -50,6 +51,14 @@ func Open(ctx context.Context, address string) (*DB, error) {
 		return nil, fmt.Errorf("open the database (database.url): %w", err)
 	}
 	return db, nil
+}
+
+// OpenExisting is Open for commands that would be misled by a new, empty SQLite file.
+func OpenExisting(ctx context.Context, address string) (*DB, error) {
+	if _, err := os.Stat(address); errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(address, ":=") {
+		return nil, fmt.Errorf("%s does not exist; run this in the server's folder, or with the server's database.url", address)
+	}
+	return Open(ctx, address)
 }
 
 // Close ends all connections.
