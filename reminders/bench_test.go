@@ -2,6 +2,7 @@ package reminders_test
 
 import (
 	"fmt"
+	"syscall"
 	"testing"
 	"time"
 
@@ -38,6 +39,7 @@ func BenchmarkDigests(b *testing.B) {
 	}
 	await(2*requests, `SELECT count(*) FROM turns`)
 
+	var busy time.Duration
 	calls, day := 0, 8
 	for b.Loop() {
 		b.StopTimer()
@@ -47,12 +49,22 @@ func BenchmarkDigests(b *testing.B) {
 		}
 		s.GitLab.Faults.Reset()
 		s.SetTime(march(day, 9, 0))
+		before := processorTime(b)
 		b.StartTimer()
 		await(people, `SELECT count(*) FROM digests WHERE pings > 0`)
-		calls, day = calls+s.GitLab.Faults.Calls("", ""), day+7
+		busy, calls, day = busy+processorTime(b)-before, calls+s.GitLab.Faults.Calls("", ""), day+7
 	}
 	if pings := s.Count(`SELECT count(*) FROM pings`); pings != 2*requests*b.N {
 		b.Errorf("%d pings", pings)
 	}
 	b.ReportMetric(float64(calls)/float64(b.N), "gitlab-calls/op")
+	b.ReportMetric(busy.Seconds()/float64(b.N), "cpu-s/op")
+}
+
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -83,7 +83,19 @@ func TestAReviewFromDraftToMergedByTheSweepAlone(t *testing.T) {
 
 func TestLostRepeatedAndReorderedWebhooksConverge(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, paid).start()
+	t.Run("one server", func(t *testing.T) {
+		t.Parallel()
+		converge(newScene(t, paid).start())
+	})
+	t.Run("two replicas", func(t *testing.T) {
+		t.Parallel()
+		s := newScene(t, stage.Options{GitLab: paid.GitLab, Database: storetest.Postgres(t)}).start()
+		s.addReplica()
+		converge(s)
+	})
+}
+
+func converge(s *scene) {
 	hook := s.project.AddHook(s.WebhookURL(), string(s.Config.GitLab.WebhookSecret))
 	hook.Hold()
 	random := mathrand.New(mathrand.NewPCG(7, 11))
@@ -118,6 +130,10 @@ func TestLostRepeatedAndReorderedWebhooksConverge(t *testing.T) {
 		s.shows(post.Text, "**Approved:**", "pipeline passed", "2 of 2 votes", "`first` (approved), `second` (approved)")
 	}
 	s.have(3, s.directs(s.Dev, "**Approved:**"))
+	s.At(march(9, 9, 0))
+	s.At(march(9, 9, 30))
+	s.shows(s.one(s.digests(s.Dev)).Text, "3 merge requests", "**Merge**", "**Merge**", "**Merge**")
+	s.have(0, append(s.digests(s.first), s.digests(s.second)...))
 }
 
 func TestWebhooksNeedNoSweep(t *testing.T) {

@@ -5,7 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"pitcrew/bot"
 	"pitcrew/bot/stage"
+	"pitcrew/internal/services"
 	"pitcrew/internal/sim/chatsim"
 	"pitcrew/internal/sim/gitlabsim"
 )
@@ -42,6 +44,27 @@ func (s *scene) start() *scene {
 	s.t.Helper()
 	s.Start().Later()
 	return s
+}
+
+// addReplica runs a second bot on the same database until the test ends.
+func (s *scene) addReplica() {
+	s.t.Helper()
+	settings := s.Config
+	settings.Listen = ""
+	clients, err := services.New(settings)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	ended := make(chan error)
+	go func() {
+		ended <- bot.Run(s.t.Context(), bot.Options{Services: clients, Log: clients.Logger(s.t.Output()), Now: s.Now})
+	}()
+	s.t.Cleanup(func() {
+		if err := <-ended; err != nil {
+			s.t.Error(err)
+		}
+	})
+	s.Until("the replica to connect", func() bool { return s.Chat.Faults.Calls("", "**/websocket") > 1 })
 }
 
 func (s *scene) open(title string, reviewers ...stage.Person) *gitlabsim.MergeRequest {

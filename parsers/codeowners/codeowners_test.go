@@ -34,6 +34,7 @@ func TestOwners(t *testing.T) {
 	forms := map[string]string{
 		"plain":    sample,
 		"Windows":  "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
+		"old Mac":  strings.ReplaceAll(sample, "\n", "\r"),
 		"indented": strings.ReplaceAll(strings.ReplaceAll(sample, "\n", " \n\n\t"), "  ", "\t"),
 	}
 	for form, text := range forms {
