@@ -3,6 +3,7 @@ package evidence_test
 import (
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -111,6 +112,25 @@ func TestCausesSurviveInLargeLogs(t *testing.T) {
 				t.Errorf("command %q, shown %q", report.Command, texts(report.Shown))
 			}
 		})
+	}
+}
+
+// Not parallel, since it counts what the whole process allocates.
+func TestMemoryDoesNotGrowWithTheLog(t *testing.T) {
+	allocated := func(log string) uint64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		read(t, log, evidence.Options{})
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	for _, s := range shapes {
+		if s.name == "progress" { // so little of it stays visible that 1 MiB does not fill the sieve
+			continue
+		}
+		if small, large := allocated(s.log(1<<20)), allocated(s.log(10<<20)); large > small+2<<20 {
+			t.Errorf("%s: %d bytes for 1 MiB, and %d for 10 MiB", s.name, small, large)
+		}
 	}
 }
 

@@ -42,22 +42,6 @@ func (r *ranking) causes() []int {
 	return specific
 }
 
-// message returns the lines that complete line i: what it only announces, and the values that it compares.
-func (r *ranking) message(i int) []int {
-	const most = 6
-	var found []int
-	l := &r.lines[i]
-	_, to := r.block(i)
-	for j := i + 1; j < to && len(found) < most; j++ {
-		next := &r.lines[j]
-		announced := j == i+1 && !next.signs.any(frame|snippet|passed|chatter|advice) && (l.announces() || next.indent > l.indent && !next.signs.any(common))
-		if announced || next.signs.any(assertion|changed) {
-			found = append(found, j)
-		}
-	}
-	return found
-}
-
 // fingerprint hashes the causes, with their messages and files.
 func (r *ranking) fingerprint(causes []int, checkout string) string {
 	var parts []string

@@ -22,6 +22,7 @@ const (
 	mustHave     = 3.0
 	topValue     = 0.7 // from here on, a line is worth its full width
 	endValue     = 0.8
+	tailValue    = 0.65
 	headValue    = 0.45
 	symptomValue = 0.5
 	// keptFrames of a stack trace are worth as much as the text around them.
@@ -73,6 +74,7 @@ func (r *ranking) setValues(budget int) {
 	}
 	r.valueStructure(budget)
 	r.foldNoise()
+	r.keepTails(budget)
 	r.closeGaps()
 }
 
@@ -190,6 +192,17 @@ func (r *ranking) foldNoise() {
 		}
 		texts[string(l.text)] = true
 		l.value /= 1 + float64(max(0, copies[key]-freeCopies))/freeCopies
+	}
+}
+
+// keepTails secures the very end of each command that failed, unbroken, however dull it looks.
+func (r *ranking) keepTails(budget int) {
+	const share = 0.16
+	for _, end := range r.ends {
+		room := share * float64(budget) / float64(len(r.ends))
+		for i := end; room > 0 && r.continues(i); i-- {
+			r.lines[i-1].value, room = max(r.lines[i-1].value, tailValue), room-r.lines[i-1].width()
+		}
 	}
 }
 

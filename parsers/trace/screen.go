@@ -105,6 +105,8 @@ func (s *screen) control(b []byte) int {
 		case hasPrefix(b, commandStart):
 			s.flush()
 			s.echo, s.green = true, true
+		case hasPrefix(b, "\x1b[8mha:"): // a note that Jenkins hides in its console
+			return size + indexControl(b[size:])
 		case size > 2 && sequence[size-1] == 'm':
 			s.red, s.green = s.red || isRed(sequence[2:size-1]), false
 		case string(sequence) == "\x1b[1G", string(sequence) == "\x1b[0G", string(sequence) == "\x1b[G":

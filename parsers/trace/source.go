@@ -34,6 +34,7 @@ type source struct {
 	eof     bool
 	stamped bool   // the log starts with timestamps, so they are the CI system's and not a tool's
 	crlf    bool   // an editor has put a carriage return before every newline
+	cr      bool   // or in its place
 	whole   []byte // a line being rejoined
 }
 
@@ -58,10 +59,12 @@ func open(log io.Reader) (*source, error) {
 	if isBinary(s.unread) {
 		return nil, ErrBinary
 	}
+	s.crlf = bytes.Count(s.unread, []byte("\r\n")) == bytes.Count(s.unread, []byte("\n"))
+	s.cr = bytes.IndexByte(s.unread, '\n') < 0 && bytes.IndexByte(s.unread, '\r') >= 0
+	s.mendReturns(s.unread)
 	// The first line may be a title, or the remains of one that tail cut.
 	_, second, _ := bytes.Cut(s.unread, []byte("\n"))
 	s.stamped = timeLength(s.unread) > 0 || timeLength(bytes.TrimLeft(second, "\r\n")) > 0
-	s.crlf = bytes.Count(s.unread, []byte("\r\n")) == bytes.Count(s.unread, []byte("\n"))
 	return s, nil
 }
 
@@ -91,7 +94,17 @@ func (s *source) fill() error {
 		return ErrTooLarge
 	}
 	s.unread = s.buffer[:n]
+	s.mendReturns(s.unread)
 	return nil
+}
+
+// mendReturns turns carriage returns into newlines, if they end this log's lines.
+func (s *source) mendReturns(b []byte) {
+	for i := 0; s.cr && i < len(b); i++ {
+		if b[i] == '\r' {
+			b[i] = '\n'
+		}
+	}
 }
 
 func (s *source) copyTo(out *screen) error {

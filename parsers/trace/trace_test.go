@@ -59,6 +59,8 @@ var logs = []struct {
 	{"a marker amid progress", "10%\r" + start("step_script") + "20%\r\x1b[2K30%\n", []string{"10%", "step_script: 30%"}},
 	{"a command amid progress", "10%\r\x1b[32;1m$ make\x1b[0;m\r20%\n", []string{"10%", "command $ make", "20%"}},
 	{"a spinner that moves the cursor", "wait\x1b[1Gready\nab\bc\n", []string{"ready", "ac"}},
+	{"lines that end in a carriage return", "one\rtwo\r", []string{"one", "two"}},
+	{"a hidden note", "\x1b[8mha:////4Kx=\x1b[0m[Pipeline] sh\n", []string{"[Pipeline] sh"}},
 	{"no final newline", "one\ntwo", []string{"one", "two"}},
 	{
 		"sections that share a line",
