@@ -156,6 +156,10 @@ func (w *work) exchange(ctx context.Context, q question, tools []agent.Tool) llm
 			w.tell("%s: %s %s", q.step, step.Call.Name, markdown.Clip(step.Call.Arguments, 100))
 		},
 	}
+	if tools != nil {
+		// Beside tools, a schema is only shown, at the top of the prompt, where it would end the common prefix.
+		loop.Schema = json.RawMessage(`{"type":"object"}`)
+	}
 	var used map[string]int
 	run := func() llm.Exchange {
 		result, _ := loop.Run(ctx, messages) // the exchange holds the error

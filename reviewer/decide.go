@@ -36,12 +36,10 @@ const blockFrom = 0.7
 func (r *Report) Decide() {
 	doubt := map[Verdict]float64{Block: 1, Hold: 1}
 	verdicts, surest := map[Verdict]bool{}, 0.0
-	for _, f := range r.Findings {
-		if f.Status == Open {
-			verdicts[f.asks()] = true
-			doubt[f.asks()] *= 1 - f.Confidence
-			surest = max(surest, f.Confidence)
-		}
+	for _, f := range r.Open() {
+		verdicts[f.asks()] = true
+		doubt[f.asks()] *= 1 - f.Confidence
+		surest = max(surest, f.Confidence)
 	}
 	r.Complete = len(r.Gaps) == 0
 	switch {
@@ -74,10 +72,8 @@ func (f Finding) asks() Verdict {
 // Grounds says in a few words what the verdict rests on: "1 P0 and 2 P2 open".
 func (r Report) Grounds() string {
 	open := map[config.Priority]int{}
-	for _, f := range r.Findings {
-		if f.Status == Open {
-			open[f.Priority]++
-		}
+	for _, f := range r.Open() {
+		open[f.Priority]++
 	}
 	var counts []string
 	for _, priority := range []config.Priority{config.P0, config.P1, config.P2, config.P3} {

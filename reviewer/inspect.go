@@ -149,7 +149,7 @@ func (w *work) run(ctx context.Context) []*task {
 		role llm.Task
 	}
 	tasks, warm := w.tasks(), map[cache]chan struct{}{}
-	var group errgroup.Group
+	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(w.settings.Parallel)
 	var shared string
 	for _, t := range tasks {
@@ -170,15 +170,19 @@ func (w *work) run(ctx context.Context) []*task {
 				select {
 				case <-ready:
 				case <-time.After(warmUp):
+				case <-ctx.Done():
 				}
 			} else {
 				defer q.answered() // a stored answer asks no model
 			}
 			w.tell("%s: started", q.step)
-			if t.err = w.perform(ctx, t, q, w.parts[t.part]); t.err != nil {
-				w.tell("%s: failed: %v", q.step, t.err)
-			} else {
+			switch t.err = w.perform(ctx, t, q, w.parts[t.part]); {
+			case t.err == nil:
 				w.tell("%s: done", q.step)
+			case errors.Is(t.err, llm.ErrNoTools):
+				return t.err // which stops the others
+			case !errors.Is(t.err, context.Canceled):
+				w.tell("%s: failed: %v", q.step, t.err)
 			}
 			return nil
 		})

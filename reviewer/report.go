@@ -142,6 +142,11 @@ func (r Report) Prominent(f Finding) bool {
 	return f.Status == Open && (f.Certain || f.Confirmed() && f.Priority <= r.Threshold)
 }
 
+// Open returns the findings that count for the verdict.
+func (r Report) Open() []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Status != Open })
+}
+
 // Find returns the finding with an id, or nil.
 func (r Report) Find(id string) *Finding {
 	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.ID == id }); i >= 0 {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"time"
 
 	"pitcrew/internal/gitlab"
@@ -143,15 +142,12 @@ func (r *reviewRun) bringUpToDate(ctx context.Context, board *publish.Board, sta
 	if err != nil || r.reviewer.Models == nil {
 		return err
 	}
-	responses := map[int64]reviewer.Response{}
-	maps.Copy(responses, state.Responses)
 	for _, q := range questions {
 		if response, err := r.reviewer.Respond(ctx, change, q.Finding, q.Thread); err != nil {
 			r.reviewer.Progress("reply: failed, and left for the next run: " + err.Error())
 		} else {
-			responses[q.Note] = response
+			state.Hear(q.Note, response)
 		}
 	}
-	state.Responses = responses
 	return nil
 }

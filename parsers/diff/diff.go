@@ -52,8 +52,8 @@ func Parse(text string) ([]File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the diff: %w", err)
 	}
-	files := make([]File, len(parsed))
-	for i, p := range parsed {
+	var files []File
+	for _, p := range parsed {
 		file := File{OldPath: p.OldName, Path: p.NewName, Created: p.IsNew, Deleted: p.IsDelete, Binary: p.IsBinary}
 		switch {
 		case p.IsNew:
@@ -64,7 +64,11 @@ func Parse(text string) ([]File, error) {
 		for _, fragment := range p.TextFragments {
 			file.Hunks = append(file.Hunks, hunkOf(fragment))
 		}
-		files[i] = file
+		// Git shows a file that has become a link, or the reverse, as deleted and then created.
+		if last := len(files) - 1; last >= 0 && files[last].Deleted && file.Created && files[last].Path == file.Path {
+			file.Created, file.Hunks, files = false, append(files[last].Hunks, file.Hunks...), files[:last]
+		}
+		files = append(files, file)
 	}
 	return files, nil
 }

@@ -24,6 +24,14 @@ type Memory struct {
 	Responses map[int64]reviewer.Response `json:"responses,omitempty"`
 }
 
+// Hear keeps the response to a note.
+func (m *Memory) Hear(note int64, response reviewer.Response) {
+	if m.Responses = maps.Clone(m.Responses); m.Responses == nil {
+		m.Responses = map[int64]reviewer.Response{}
+	}
+	m.Responses[note] = response
+}
+
 // A record is what the summary's marker holds.
 type record struct {
 	Memory

@@ -160,7 +160,7 @@ func (b *Board) summarise(ctx context.Context, text string, next record) (err er
 	if len(body) > maxNote {
 		// The next review from a CI job then reads all again. The threads still know their findings.
 		report.Seen, report.Files, report.Cohorts = nil, nil, nil
-		report.Findings = slices.DeleteFunc(report.Findings, func(f reviewer.Finding) bool { return f.Status != reviewer.Open })
+		report.Findings = report.Open()
 		report.Findings = report.Findings[:min(len(report.Findings), 2*maxListed)]
 		body = marked(text, summaryNote, next)
 	}

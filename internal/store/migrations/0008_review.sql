@@ -1,0 +1,47 @@
+-- +goose Up
+
+-- One row for each finished review. The reports themselves are documents.
+CREATE TABLE reviews (
+    id         TEXT PRIMARY KEY, -- the run_id of its exchanges
+    project    TEXT NOT NULL,
+    iid        BIGINT NOT NULL,
+    head       TEXT NOT NULL,
+    depth      TEXT NOT NULL,
+    verdict    TEXT NOT NULL,
+    complete   BOOLEAN NOT NULL,
+    findings   INTEGER NOT NULL, -- open ones
+    tokens     INTEGER NOT NULL,
+    cost       DOUBLE PRECISION NOT NULL,
+    took_ms    BIGINT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX reviews_by_age ON reviews (created_at);
+
+-- Who has broken the glass for a commit, or had its held review published.
+CREATE TABLE review_actions (
+    project    TEXT NOT NULL,
+    iid        BIGINT NOT NULL,
+    head       TEXT NOT NULL,
+    action     TEXT NOT NULL,
+    username   TEXT NOT NULL,
+    reason     TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (project, iid, head, action)
+);
+
+-- Findings that people have closed without changing the code.
+CREATE TABLE review_hints (
+    project_id BIGINT NOT NULL,
+    iid        BIGINT NOT NULL,
+    finding_id TEXT NOT NULL,
+    hint       TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (project_id, iid, finding_id)
+);
+
+-- The job that is writing to a merge request.
+CREATE TABLE review_locks (
+    subject    TEXT PRIMARY KEY,
+    holder     TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);

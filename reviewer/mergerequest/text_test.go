@@ -1,0 +1,72 @@
+package mergerequest
+
+import (
+	"strings"
+	"testing"
+
+	"pitcrew/internal/gitlab"
+)
+
+func TestOrders(t *testing.T) {
+	for body, want := range map[string]string{
+		"@pitcrew review":                   "review/",
+		"Ready.\r\n@Pitcrew, please REVIEW": "review/",
+		"`@pitcrew dismiss 0123`":           "dismiss/0123",
+		"break glass":                       "break glass/",
+		"Break Glass: the shop is down":     "break glass/the shop is down",
+		"@pitcrew break glass - hotfix":     "break glass/hotfix",
+
+		"review":                         "",
+		"@pitcrewmate review":            "",
+		"@pitcrew reviewed this already": "",
+		"> break glass":                  "",
+		"```\nbreak glass\n```":          "",
+		">>>\nbreak glass\n>>>":          "",
+		"    break glass":                "",
+		"Do not break glass":             "",
+		"Break glass is for emergencies": "",
+		"break glass?":                   "",
+		"Break glass, or wait?":          "",
+	} {
+		v := View{Forge: &Forge{Me: &gitlab.User{ID: 1, Username: "pitcrew"}}, Discussions: []*gitlab.Discussion{{Notes: []*gitlab.Note{{Body: body}}}}}
+		got := ""
+		for _, kind := range []string{Review, Publish, Dismiss, BreakGlass} {
+			for _, order := range v.Orders(kind) {
+				got += kind + "/" + order.Args
+			}
+		}
+		if got != want {
+			t.Errorf("%q orders %q, want %q", body, got, want)
+		}
+	}
+}
+
+func TestDismissals(t *testing.T) {
+	for want, bodies := range map[bool][]string{
+		true: {
+			"won't fix", "Won’t fix.", "WONTFIX", "I won't fix this, it is by design", "@pitcrew acknowledged", "OK, acknowledged.",
+			"> It is wrong\n\nWill not fix because it is temporary", "**Won't fix** - legacy", "ack",
+		},
+		false: {"That won't fix the leak", "won't fix the leak", "Not acknowledged", "Won't fix?", "> won't fix\n\nWhy not?", "Will fix", "Ack packets are lost", ""},
+	} {
+		for _, body := range bodies {
+			if Dismisses(&gitlab.Note{Body: body}) != want {
+				t.Errorf("%q dismisses: %v", body, !want)
+			}
+		}
+	}
+}
+
+func TestBlock(t *testing.T) {
+	first := WithBlock("Mine.", "One.")
+	around := "Above.\r\n" + strings.ReplaceAll(first, "\n", "\r\n") + "\r\nBelow." // as a browser sends it
+	second := WithBlock(around, "Two.")
+	if !strings.Contains(second, "Two.") || strings.Contains(second, "One.") || AuthorsText(second) != "Above.\r\nMine.\r\n\r\n\r\nBelow." || WithBlock(around, "One.") != around {
+		t.Errorf("got %q", second)
+	}
+	for _, edited := range []string{strings.Replace(first, "One.", "One, and more.", 1), first[:strings.LastIndex(first, "\n")] + "Mine too."} {
+		if WithBlock(edited, "Two.") != edited || AuthorsText(edited) != edited {
+			t.Errorf("the author's words in %q are lost", edited)
+		}
+	}
+}
