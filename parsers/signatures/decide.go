@@ -53,6 +53,8 @@ func (x *excerpt) decide(findings []*finding) verdict {
 		return verdict{finding: fault}
 	case failure.Role == effect && x.distance(fault.at, failure.at) <= detailReach && !isLocal(x.host(fault)):
 		return x.weighEffect(failure, fault)
+	case failure.Category == Test && x.reportedByTest(fault):
+		return x.weighTest(failure, fault)
 	case x.outlived(fault) && !x.echoesFault(failure, fault):
 		return x.unopposed(failure, findings)
 	case !fault.Category.remote():
@@ -76,12 +78,18 @@ func (x *excerpt) echoesFault(failure, fault *finding) bool {
 	return failure.Role == symptom && failure.Category != Test && !fault.line.aside && x.distance(fault.at, failure.at) <= near
 }
 
+// reportedByTest reports whether a named host's fault stands in the report of a
+// failed test, which can be long.
+func (x *excerpt) reportedByTest(fault *finding) bool {
+	return fault.Category.remote() && !fault.line.aside && !x.excused(fault.at, fault.context()) && x.host(fault) != "" && x.beside(fault, detailReach)
+}
+
 // weighEffect is the verdict for something missing soon after a fault, which
 // counts even as a warning. An earlier command's fault has to involve the same program.
 func (x *excerpt) weighEffect(missing, fault *finding) verdict {
 	program, _, _ := strings.Cut(strings.TrimPrefix(x.command.text, "sudo "), " ")
 	related := !fault.line.aside || program != "" && strings.Contains(fault.line.command, path.Base(program))
-	mayHaveRecovered := retried().match(fault.line) && x.distance(fault.at, missing.at) > near
+	mayHaveRecovered := x.distance(fault.at, missing.at) > near && (fault.line.rank == unranked || retried().match(fault.line))
 	switch {
 	case related && !mayHaveRecovered:
 		return verdict{finding: fault}

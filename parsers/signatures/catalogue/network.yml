@@ -144,7 +144,7 @@
     Gem::RemoteFetcher::\w+Error.*timed out
     keyserver (?:timed out|receive failed)
     UND_ERR_(?:CONNECT|HEADERS)_TIMEOUT
-    (?i)\b(?:download|fetch|transfer|upload|retriev)\w* .*https?://\S+ .*\b(?:timed out|timeout)\b
+    (?i)\b(?:download|fetch|transfer|upload|retriev)\w* .*https?://\S+ .*\b(?:timed out|timeout of)\b
     \bConnectionTimeout$
     Resolving timed out after
   owner: infrastructure
@@ -165,7 +165,10 @@
         Unable to connect to the server: dial tcp 192.0.2.1:6443: i/o timeout
       summary: A request to 192.0.2.1 timed out on the network.
     - log: |
-        Failed to download 'https://files.example.test/tool.tgz'. The request was canceled due to the configured timeout.
+        Failed to download 'https://files.example.test/tool.tgz'. The request was canceled due to the configured HttpClient.Timeout of 100 seconds elapsing.
+  counterexamples:
+    - log: |
+        > git fetch --tags https://git.example.test/shop/web.git +refs/heads/*:refs/remotes/origin/* # timeout=10
 
 - id: connection-dropped
   match: |

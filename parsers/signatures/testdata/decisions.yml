@@ -507,3 +507,58 @@
     ##[group]Run pytest
     FAILED tests/test_cart.py::test_total - assert 10 == 12
     ##[error]Process completed with exit code 1.
+
+- name: an outage far down in a failed test's report
+  want: unknown test
+  log: |
+    $ pytest
+    ________ test_install ________
+    E   AssertionError: the script returned 1
+    E   assert 1 == 0
+    ---- Captured stdout call ----
+    Collecting part-0
+    Collecting part-1
+    Collecting part-2
+    Collecting part-3
+    Collecting part-4
+    Collecting part-5
+    Collecting part-6
+    Collecting part-7
+    Collecting part-8
+    Collecting part-9
+    Collecting part-10
+    Collecting part-11
+    Collecting part-12
+    Collecting part-13
+    Collecting part-14
+    Collecting part-15
+    Collecting part-16
+    Collecting part-17
+    GET https://files.example.test/tool.zip: 502 Bad Gateway
+    (progress)
+    FAILED tests/test_setup.py::test_install - AssertionError
+    ERROR: Job failed: exit code 1
+
+- name: a retry that may have recovered, well before a missing module
+  want: unknown dependencies
+  log: |
+    $ ./check.sh
+    WARNING: Retrying (Retry(total=4)) after connection broken by 'ReadTimeoutError("Read timed out.")': /simple/six/
+    Collecting part-0
+    Collecting part-1
+    Collecting part-2
+    Collecting part-3
+    Collecting part-4
+    Collecting part-5
+    Collecting part-6
+    Collecting part-7
+    Collecting part-8
+    Collecting part-9
+    Collecting part-10
+    Collecting part-11
+    Collecting part-12
+    Collecting part-13
+    Collecting part-14
+    Collecting part-15
+    ModuleNotFoundError: No module named 'money'
+    ERROR: Job failed: exit code 1
