@@ -28,8 +28,8 @@ var system = []string{
 
 // madeUp are the files of /etc that the sandbox has its own of.
 var madeUp = map[string]string{
-	"passwd":      "sandbox:x:1000:1000::" + Home + ":/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
-	"group":       "sandbox:x:1000:\nnogroup:x:65534:\n",
+	"passwd":      "root:x:0:0::/:/bin/sh\nsandbox:x:1000:1000::" + Home + ":/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
+	"group":       "root:x:0:\nsandbox:x:1000:\nnogroup:x:65534:\n",
 	"hosts":       "127.0.0.1 localhost sandbox\n::1 localhost\n",
 	"resolv.conf": "",
 }

@@ -62,18 +62,30 @@ func findToolchains(getenv func(string) string) toolchains {
 		t.env["JAVA_HOME"] = java
 		f.programs(filepath.Join(java, "bin"))
 	}
-	slices.Sort(f.paths)
-	for _, path := range slices.Compact(f.paths) {
-		if !slices.ContainsFunc(t.mounts, func(m Mount) bool { return within(path, m.Path) }) {
-			t.mounts = append(t.mounts, Mount{Path: path})
-		}
-	}
+	t.mounts = f.mounts()
 	return t
+}
+
+// Toolchain returns what the programs in a folder need, such as the interpreter behind a virtual environment.
+func Toolchain(programs string) []Mount {
+	f := finder{seen: map[string]bool{}}
+	f.programs(programs)
+	return f.mounts()
 }
 
 type finder struct {
 	seen  map[string]bool
 	paths []string
+}
+
+func (f *finder) mounts() (mounts []Mount) {
+	slices.Sort(f.paths)
+	for _, path := range f.paths {
+		if !slices.ContainsFunc(mounts, func(m Mount) bool { return within(path, m.Path) }) {
+			mounts = append(mounts, Mount{Path: path})
+		}
+	}
+	return mounts
 }
 
 // programs takes a folder of programs, the toolchain around it, and what its links lead to.

@@ -1,0 +1,312 @@
+// Package repair makes a failing check pass: it reproduces the failure in the sandbox,
+// tries recipes, then an agent, and takes only a patch that the guard allows and that
+// passes on a clean checkout. It knows neither GitLab nor chat, so the server and the
+// command line share it.
+package repair
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"pitcrew/fixer/guard"
+	"pitcrew/internal/agent"
+	"pitcrew/internal/config"
+	"pitcrew/internal/git"
+	"pitcrew/internal/llm"
+	"pitcrew/internal/sandbox"
+	"pitcrew/internal/services"
+	"pitcrew/parsers/redact"
+)
+
+// A Repairer works on tasks, any number at once.
+type Repairer struct {
+	Sandbox  *sandbox.Sandbox
+	Redactor *redact.Redactor
+	// Model is nil where there is none.
+	Model    agent.Model
+	Settings config.Fix
+	// Scratch is the folder for checkouts; without it, the system's temporary one.
+	Scratch string
+}
+
+// New returns the repairer that the settings describe.
+func New(s services.Services) *Repairer {
+	r := &Repairer{Sandbox: sandbox.New(s.Config.Fix.Sandbox), Redactor: s.Redactor, Settings: s.Config.Fix}
+	if s.Models != nil {
+		r.Model = s.Models.For(llm.Fix)
+	}
+	return r
+}
+
+// A Task is a check that fails on a revision.
+type Task struct {
+	Repo *git.Repo
+	// Base is what the patch is for, and Start, if set, an earlier attempt to go on from.
+	Base, Start string
+	Check       Check
+	// Reported is the failure in CI. With it, CI will have the last word, so a patch that
+	// the sandbox cannot check is still worth having.
+	Reported *Failure
+	// Explanation is what else is known of the failure, for the agent.
+	Explanation string
+	Recipes     []config.Recipe
+	// Definitions are files that the pipeline includes.
+	Definitions []string
+	Supplies    Supplies
+	// Progress, if set, hears in a few words what is being done. It never quotes code.
+	Progress func(string)
+}
+
+// Status is how a task has ended.
+type Status string
+
+// The ends.
+const (
+	Fixed          Status = "fixed"
+	NotFixed       Status = "not-fixed"
+	AlreadyPassing Status = "already-passing"
+)
+
+// An Outcome is the end of a task. All of it but the patch is redacted.
+type Outcome struct {
+	Status Status
+	// Cause is why the check failed, and Reason why that is not fixed.
+	Cause, Reason string
+	// Tried has a line for each recipe, and for the agent, that did not get there.
+	Tried []string
+
+	Patch, Tree string
+	Files       []string
+	// Recipes and Model have made the patch, and Change says what it does.
+	Recipes []string
+	Model   string
+	Change  string
+	Notes   []guard.Finding
+	// Unverified says why the patch has not passed in the sandbox, if it has not.
+	Unverified string
+
+	// Agent has no steps if no model was asked.
+	Agent agent.Result
+}
+
+// By says what has made the patch: "recipe: gofmt", "model: NAME", or both.
+func (o Outcome) By() string {
+	var makers []string
+	if len(o.Recipes) > 0 {
+		makers = append(makers, "recipe: "+strings.Join(o.Recipes, ", "))
+	}
+	if o.Model != "" {
+		makers = append(makers, "model: "+o.Model)
+	}
+	return strings.Join(makers, "; ")
+}
+
+// ErrCannotRun means that a check fails for want of something in the sandbox, and not for the code.
+var ErrCannotRun = errors.New("the command cannot run in the sandbox")
+
+// work is the state of one task.
+type work struct {
+	*Repairer
+	Task
+	dir string
+	// bench is the checkout that recipes and the agent change.
+	bench *bench
+	// first is the sandbox's run on Start, and latest the failure that is left on the bench.
+	first  run
+	latest Failure
+	// blind says why the sandbox cannot tell whether the check passes, if it cannot.
+	blind   string
+	outcome Outcome
+	// judged saves checking the same tree twice.
+	judged map[string]verdict
+}
+
+// Repair works on a task. Beside an error, the outcome still has what the agent has spent.
+func (r *Repairer) Repair(ctx context.Context, task Task) (Outcome, error) {
+	task.Start = cmp.Or(task.Start, task.Base)
+	if task.Progress == nil {
+		task.Progress = func(string) {}
+	}
+	dir, err := os.MkdirTemp(r.Scratch, "pitcrew-fix-")
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer sandbox.Remove(dir)
+	w := &work{Repairer: r, Task: task, dir: dir, judged: map[string]verdict{}}
+	for _, step := range []func(context.Context) error{w.reproduce, w.tryRecipes, w.tryAgent} {
+		if err := step(ctx); err != nil || w.outcome.Status != "" {
+			return w.outcome, err
+		}
+	}
+	w.outcome.Status, w.outcome.Recipes, w.outcome.Model = NotFixed, nil, ""
+	return w.outcome, nil
+}
+
+// reproduce sets the bench up, and finds out whether the sandbox sees the failure.
+func (w *work) reproduce(ctx context.Context) (err error) {
+	w.Progress("Reproducing the failure")
+	if w.bench, err = w.newBench(ctx); err != nil {
+		return err
+	}
+	if w.blind = w.Check.Withheld; w.blind == "" {
+		if w.first, err = w.check(ctx, w.bench.dir); errors.Is(err, sandbox.ErrUnavailable) && w.Reported != nil {
+			w.blind = w.Redactor.Text(err.Error())
+		} else if err != nil {
+			return err
+		} else {
+			w.blind = w.first.unlike(w.Reported)
+		}
+	}
+	switch {
+	case w.Reported == nil && w.first.Passed():
+		w.outcome.Status, w.outcome.Reason = AlreadyPassing, "The command passes as it is."
+		return nil
+	case w.Reported == nil && w.blind != "":
+		return fmt.Errorf("%w: %s", ErrCannotRun, w.blind)
+	case w.blind != "":
+		w.latest = *w.Reported
+	default:
+		w.latest = w.first.failure
+	}
+	w.outcome.Cause = w.latest.Summary
+	return w.bench.noteLitter(ctx)
+}
+
+// A verdict is what became of a tree.
+type verdict struct {
+	// objection is empty for a fix. brief is its gist, for people.
+	objection, brief string
+	// failure is set if the check ran and failed.
+	failure    *Failure
+	notes      []guard.Finding
+	unverified string
+}
+
+// judge decides whether the bench holds a fix, and if so makes it the outcome.
+func (w *work) judge(ctx context.Context, mechanical bool) (verdict, error) {
+	tree, err := w.bench.tree(ctx)
+	if errors.Is(err, git.ErrTooLarge) {
+		return verdict{objection: err.Error(), brief: "the changes are too large"}, nil
+	} else if err != nil {
+		return verdict{}, err
+	}
+	v, known := w.judged[tree]
+	if !known {
+		if v, err = w.verify(ctx, tree, mechanical); err != nil {
+			return v, err
+		}
+		w.judged[tree] = v
+	}
+	if v.objection != "" {
+		return v, nil
+	}
+	o := &w.outcome
+	o.Status, o.Reason, o.Tree, o.Notes, o.Unverified = Fixed, "", tree, v.notes, v.unverified
+	changes, err := w.Repo.Changes(ctx, w.Base, tree)
+	if err != nil {
+		return v, err
+	}
+	for _, change := range changes {
+		o.Files = append(o.Files, w.Redactor.Text(change.NewPath))
+	}
+	o.Patch, err = w.Repo.Patch(ctx, w.Base, tree)
+	return v, err
+}
+
+// verify puts a tree before the guard, and then runs the check on a checkout that nothing else has touched.
+func (w *work) verify(ctx context.Context, tree string, mechanical bool) (verdict, error) {
+	if changes, err := w.Repo.Changes(ctx, w.Base, tree); err != nil {
+		return verdict{}, err
+	} else if len(changes) == 0 || tree == w.bench.startTree {
+		return verdict{objection: "Nothing is changed yet, so the check still fails. Files that git ignores do not count.", brief: "nothing was changed"}, nil
+	}
+	inspection, err := w.inspect(ctx, tree, mechanical)
+	if err != nil {
+		return verdict{}, err
+	}
+	if refusals := inspection.Refusals; len(refusals) > 0 {
+		var lines []string
+		for _, refusal := range refusals[:min(len(refusals), maxRefusals)] {
+			lines = append(lines, w.Redactor.Text(refusal.String()))
+		}
+		return verdict{
+			objection: "The patch is refused. Undo this, and mend the cause instead:\n" + llm.Fence("refusals", strings.Join(lines, "\n")),
+			brief:     "the guard refused the patch: " + lines[0],
+		}, nil
+	}
+	v := verdict{unverified: w.blind}
+	for _, note := range inspection.Notes {
+		note.Path, note.Reason = w.Redactor.Text(note.Path), w.Redactor.Text(note.Reason)
+		v.notes = append(v.notes, note)
+	}
+	if w.blind != "" {
+		return v, nil
+	}
+
+	w.Progress("Checking the patch on a clean checkout")
+	dir, err := w.checkout(ctx, tree)
+	defer sandbox.Remove(dir)
+	if err != nil {
+		return v, err
+	}
+	after, err := w.check(ctx, dir)
+	switch lack := after.lack(); {
+	case err != nil || after.Passed():
+	case w.Reported != nil && lack != "" && after.steps > w.first.steps:
+		v.unverified = "the command that had failed passed there, but a later one could not run: " + lack
+	default:
+		v.failure, v.brief = &after.failure, "the check still fails: "+cmp.Or(lack, after.failure.Summary)
+		v.objection = "The check still fails on a clean checkout with your changes.\n" + llm.Fence("output", after.report())
+	}
+	return v, err
+}
+
+const maxRefusals = 10
+
+// inspect holds the agent to its limits for what it has added to the recipes' work, and the whole to theirs.
+func (w *work) inspect(ctx context.Context, tree string, mechanical bool) (guard.Verdict, error) {
+	against := func(from string, mechanical bool) (guard.Verdict, error) {
+		changes, err := w.Repo.Changes(ctx, from, tree)
+		if err != nil {
+			return guard.Verdict{}, err
+		}
+		diff, err := w.Repo.Diff(ctx, from, tree)
+		if err != nil {
+			return guard.Verdict{}, err
+		}
+		before, err := oldFiles(ctx, w.Repo, changes)
+		if err != nil {
+			return guard.Verdict{}, err
+		}
+		return guard.Guard{
+			Before: func(path string) (guard.File, error) { return before[path], nil },
+			Leaks:  w.Redactor.Leaks, MaxLines: w.Settings.MaxLines, Mechanical: mechanical,
+			Definitions: w.Definitions, Check: w.Check.text(), Blamed: slices.Concat(w.first.failure.Files, w.latest.Files),
+		}.Inspect(diff)
+	}
+	whole, err := against(w.Base, true)
+	if err != nil || mechanical || len(whole.Refusals) > 0 {
+		return whole, err
+	}
+	return against(w.bench.handedOver, false)
+}
+
+func oldFiles(ctx context.Context, repo *git.Repo, changes []git.Change) (map[string]guard.File, error) {
+	var old []git.Change
+	var blobs []string
+	for _, c := range changes {
+		if c.OldMode != git.Absent && c.OldMode != git.Submodule {
+			old, blobs = append(old, c), append(blobs, c.OldBlob)
+		}
+	}
+	files := map[string]guard.File{}
+	return files, repo.ReadBlobs(ctx, blobs, func(_ string, content []byte) error {
+		files[old[0].OldPath], old = guard.File{Text: string(content), Link: old[0].OldMode == git.Link}, old[1:]
+		return nil
+	})
+}
