@@ -13,7 +13,7 @@ func BenchmarkSearch(b *testing.B) {
 		files[fmt.Sprintf("pkg%d/file%d.go", i/50, i)] = fmt.Sprintf("func handler%d() {\n", i) + strings.Repeat("\ttotal += price(item) * count // with tax\n", 200)
 	}
 	tr := newTree(b, files)
-	for _, pattern := range []string{`handler123\d`, `\bhandler123\d\b`, `(?i)handler123\d`} {
+	for _, pattern := range []string{`handler123\d`, `(?i)handler123\d`} {
 		b.Run(pattern, func(b *testing.B) {
 			for b.Loop() {
 				if found := tr.use("search", "pattern", pattern); strings.Count(found, "\n") != 10 {

@@ -90,6 +90,7 @@ func TestReading(t *testing.T) {
 		{"glob", []any{"pattern", "node_modules/**"}, "node_modules/m/d.go\n"},
 		{"search", []any{"pattern", "two$"}, "a.txt:2: two\nsrc/b.go:1: package b // two\n"},
 		{"search", []any{"pattern", "(?i)^ONE", "path", "a.txt"}, "a.txt:1: one\n"},
+		{"search", []any{"pattern", `(absent)?(four|thre+)x*\b`}, "a.txt:3: three\n"},
 		{"search", []any{"pattern", "two", "glob", "*.go"}, "src/b.go:1: package b // two\n"},
 	} {
 		if got := tr.use(tt.tool, tt.arguments...); got != tt.want {

@@ -8,6 +8,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -26,7 +27,7 @@ type searchArgs struct {
 // patterns can spell out a secret. The raw text serves just to skip the redaction of
 // files that cannot match.
 func (r reader) search(ctx context.Context, args searchArgs) (string, error) {
-	exact, loose, err := compile(args.Pattern)
+	pattern, tree, err := compile(args.Pattern)
 	if err != nil {
 		return "", err
 	}
@@ -43,11 +44,11 @@ func (r reader) search(ctx context.Context, args searchArgs) (string, error) {
 			return nil
 		}
 		text, _ := r.read(name) // binary and huge files have no lines to find
-		if !loose.MatchString(text) {
+		if !mayMatch(tree, text, sync.OnceValue(func() string { return strings.ToLower(text) })) {
 			return nil
 		}
 		for i, line := range r.lines(text) {
-			if !slices.ContainsFunc(strings.Split(line, redact.Mark), exact.MatchString) {
+			if !slices.ContainsFunc(strings.Split(line, redact.Mark), pattern.MatchString) {
 				continue
 			}
 			if err := found.addOrStop(fmt.Sprintf("%s:%d: %s", name, i+1, clipLine(line))); err != nil {
@@ -62,9 +63,7 @@ func (r reader) search(ctx context.Context, args searchArgs) (string, error) {
 	return found.text("No line matches.", "narrow the pattern or the path"), nil
 }
 
-// compile also returns the pattern without its anchors. That one matches a text
-// whenever the exact one matches any piece of it, whatever secret stands next to the piece.
-func compile(pattern string) (exact, loose *regexp.Regexp, err error) {
+func compile(pattern string) (*regexp.Regexp, *syntax.Regexp, error) {
 	if pattern == "" || len(pattern) > maxPattern {
 		return nil, nil, fmt.Errorf("the pattern must have from 1 to %d characters", maxPattern)
 	}
@@ -72,20 +71,26 @@ func compile(pattern string) (exact, loose *regexp.Regexp, err error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; put a backslash before a bracket that stands for itself", err)
 	}
-	unanchor(tree)
-	if loose, err = regexp.Compile(tree.String()); err != nil {
-		return nil, nil, err
-	}
-	exact, err = regexp.Compile(pattern)
-	return exact, loose, err
+	compiled, err := regexp.Compile(pattern)
+	return compiled, tree, err
 }
 
-func unanchor(tree *syntax.Regexp) {
-	anchors := []syntax.Op{syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText, syntax.OpWordBoundary, syntax.OpNoWordBoundary}
-	if slices.Contains(anchors, tree.Op) {
-		tree.Op = syntax.OpEmptyMatch
-	}
-	for _, sub := range tree.Sub {
-		unanchor(sub)
+// mayMatch reports whether text has the literals that any match needs. That is true
+// whenever a piece of the text matches, whatever secret stands next to the piece; the
+// same cannot be said of running the pattern, whose anchors would feel the secret.
+func mayMatch(tree *syntax.Regexp, text string, lowered func() string) bool {
+	may := func(sub *syntax.Regexp) bool { return mayMatch(sub, text, lowered) }
+	switch tree.Op {
+	case syntax.OpLiteral:
+		if tree.Flags&syntax.FoldCase != 0 {
+			return strings.Contains(lowered(), strings.ToLower(string(tree.Rune)))
+		}
+		return strings.Contains(text, string(tree.Rune))
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		return !slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return !may(sub) })
+	case syntax.OpAlternate:
+		return slices.ContainsFunc(tree.Sub, may)
+	default:
+		return true
 	}
 }
