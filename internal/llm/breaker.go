@@ -60,9 +60,10 @@ func (r *Router) newMember(name string, model Model, s *server) *member {
 			return err != nil && !ours // the caller left, which says nothing of the model
 		},
 		OnStateChange: func(_ string, _, to gobreaker.State) {
-			if to == gobreaker.StateOpen {
+			switch to {
+			case gobreaker.StateOpen:
 				r.logger().Warn("a model keeps failing, and is left to cool", "model", name, slog.Duration("for", r.cooling), "error", *m.lastFailure.Load())
-			} else if to == gobreaker.StateClosed {
+			case gobreaker.StateClosed:
 				r.logger().Info("a model is back", "model", name)
 			}
 		},

@@ -41,7 +41,7 @@ func TestGigaChatAnswersBySchema(t *testing.T) {
 func TestGigaChatCallsFunctions(t *testing.T) {
 	m, c := startGigaChat(t, modelsim.Options{})
 	m.Play(modelsim.Use("read_file", "path", "go.mod"), modelsim.Reply{Text: "Done."})
-	req := withTools("log")
+	req := withTools()
 	req.Tools = append(req.Tools, Tool{Name: "bare"}, Tool{Name: "wide", Schema: json.RawMessage(`{"type":"object",
 		"properties":{"format":{"type":["null","string"],"format":"uri"},"tree":{"$ref":"#/$defs/node"},
 		"when":{"anyOf":[{"type":"null"},{"type":"string","format":"date"}]},"extra":{"type":"object"}},

@@ -39,7 +39,7 @@ func TestWaysToStreamCalls(t *testing.T) {
 			}
 			m, c := start(t, modelsim.Options{}, Options{})
 			m.Faults.Add(faults.Fault{Status: 200, Header: eventStream, Body: events(append(data, "[DONE]")...)})
-			answer := mustAsk(t, c, withTools("log"))
+			answer := mustAsk(t, c, withTools())
 			for i := range answer.Calls {
 				answer.Calls[i].ID = ""
 			}
@@ -77,7 +77,7 @@ func TestServerThatRefusesToStream(t *testing.T) {
 		m, c := start(t, modelsim.Options{Dialect: d}, Options{})
 		m.Faults.Add(faults.Fault{Times: 1, Status: 500, Body: `{"error":{"message":"Cannot use tools with stream"}}`})
 		m.Play(modelsim.Use("read_file", "path", "a").And("read_file", "path", "b"))
-		if answer := mustAsk(t, c, withTools("log")); len(answer.Calls) != 2 || answer.Calls[1].Arguments != `{"path":"b"}` || m.Requests()[0].Stream {
+		if answer := mustAsk(t, c, withTools()); len(answer.Calls) != 2 || answer.Calls[1].Arguments != `{"path":"b"}` || m.Requests()[0].Stream {
 			t.Errorf("answer = %+v to %s", answer, m.Requests()[0].Body)
 		}
 	})

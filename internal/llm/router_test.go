@@ -45,7 +45,7 @@ func (p pair) replan(change func(main *Model)) {
 }
 
 func (p pair) ask(t *testing.T, task Task) (Answer, error) {
-	return p.For(task).Ask(t.Context(), withTools("log"))
+	return p.For(task).Ask(t.Context(), withTools())
 }
 
 func (p pair) mainState() State { return p.Breakers()[1].State }

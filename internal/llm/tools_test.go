@@ -12,8 +12,8 @@ import (
 
 var readTool = Tool{"read_file", "Read a file.", json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)}
 
-func withTools(text string) Request {
-	req := prompt(text, nil)
+func withTools() Request {
+	req := prompt("log", nil)
 	req.Tools = []Tool{readTool}
 	return req
 }
@@ -23,7 +23,7 @@ func TestLongCallsArriveWhole(t *testing.T) {
 		m, c := start(t, modelsim.Options{Dialect: d}, Options{MaxTokens: 150})
 		reply := modelsim.Use("read_file", "path", strings.Repeat("папка/", 60)).And("read_file", "path", "go.mod")
 		m.Play(reply)
-		calls := mustAsk(t, c, withTools("log")).Calls
+		calls := mustAsk(t, c, withTools()).Calls
 		if len(calls) != 2 || calls[0].Arguments != reply.Calls[0].Arguments || calls[1].Arguments != reply.Calls[1].Arguments || calls[0].ID == calls[1].ID {
 			t.Errorf("calls = %q", calls)
 		}
@@ -33,7 +33,7 @@ func TestLongCallsArriveWhole(t *testing.T) {
 
 func TestEarlierCallsPassTheGate(t *testing.T) {
 	m, c := start(t, modelsim.Options{Dialect: modelsim.VLLM}, Options{Key: testKey})
-	req := withTools("log")
+	req := withTools()
 	req.Messages = append(req.Messages,
 		Message{Role: Assistant, Calls: []Call{{"a", "read_file", `{"path":"` + testKey + `"}`}}}, Message{Role: ToolResult, CallID: "a", Text: testKey})
 	mustAsk(t, c, req)
@@ -63,7 +63,7 @@ func TestPrintsCall(t *testing.T) {
 func TestOneSlipIsForgiven(t *testing.T) {
 	m, c := start(t, modelsim.Options{}, Options{})
 	m.Play(modelsim.Reply{Text: `read_file(path="a")`}, modelsim.Use("read_file", "path", "a"))
-	if answer := mustAsk(t, c, withTools("log")); len(answer.Calls) != 1 {
+	if answer := mustAsk(t, c, withTools()); len(answer.Calls) != 1 {
 		t.Errorf("answer = %+v", answer)
 	}
 }
