@@ -130,7 +130,7 @@ func (s *sieve) turnPage() {
 	s.learnt = 0
 	s.last = append(s.last, s.current)
 	if len(s.last) <= lastPages {
-		s.current = new(page)
+		s.current = s.current.blank()
 		return
 	}
 	// Pages are scored only now, so that a short log never pays for it.
@@ -145,7 +145,7 @@ func (s *sieve) turnPage() {
 	s.last = slices.Delete(s.last, 0, 1)
 
 	if len(s.best) < bestPages {
-		s.best, s.current = append(s.best, oldest), new(page)
+		s.best, s.current = append(s.best, oldest), s.current.blank()
 		return
 	}
 	worst := &oldest
@@ -206,6 +206,11 @@ func (s *sieve) scoreLine(p *page, i int, least float64) {
 		score *= greenShare
 	}
 	p.score = max(p.score, score)
+}
+
+// blank returns an empty page with room for about as much as p holds.
+func (p *page) blank() *page {
+	return &page{text: make([]byte, 0, pageSize+pageSize/8), marks: make([]mark, 0, len(p.marks)*9/8)}
 }
 
 // line returns the text of a line with its newline.
