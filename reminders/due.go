@@ -36,7 +36,7 @@ type choice struct {
 // calendar returns a person's calendar. If they chose only a time, the days are the operator's.
 func (r *Reminders) calendar(c choice) rules.Calendar {
 	own := strings.Fields(c.Schedule)
-	fields := append(own, strings.Fields(string(r.Settings.Schedule))[len(own):]...)
+	fields := slices.Concat(own, strings.Fields(string(r.Settings.Schedule))[len(own):])
 	return rules.Calendar{Schedule: config.Schedule(strings.Join(fields, " ")), Hours: r.Settings.WorkingHours, Holidays: r.Settings.Holidays}
 }
 

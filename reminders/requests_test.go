@@ -102,7 +102,7 @@ func converge(s *scene) {
 	var late []*gitlabsim.Delivery
 	deliver := func() {
 		late = append(late, hook.Take()...)
-		for range len(late) { // some twice, some never, some much later
+		for range late { // some twice, some never, some much later
 			late[random.IntN(len(late))].Send()
 		}
 	}

@@ -104,7 +104,7 @@ func (d *Directory) Day(ctx context.Context, userID, typed, command string) (tim
 		return time.Time{}, chat.Reply{}, err
 	}
 	now := d.Now().In(d.ZoneOf(user))
-	if first, rest, _ := strings.Cut(typed, " "); slices.Contains([]string{"until", "untill", "till", "til", "to"}, strings.ToLower(first)) {
+	if first, rest, _ := strings.Cut(typed, " "); slices.Contains([]string{"until", "till", "til", "to"}, strings.ToLower(first)) {
 		typed = rest
 	}
 	day, err := dates.Day(typed, now)

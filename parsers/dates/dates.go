@@ -158,7 +158,7 @@ func date(text string, today time.Time) (time.Time, error) {
 	switch {
 	case m[2] == "." || errMonthFirst != nil || monthFirst.Equal(dayFirst): // nobody writes the month first with dots
 		return dayFirst, err
-	case err != nil:
+	case dayFirst.IsZero():
 		return monthFirst, nil
 	}
 	return dayFirst, either(dayFirst, monthFirst, today)
