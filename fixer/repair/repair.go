@@ -10,8 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"pitcrew/fixer/guard"
 	"pitcrew/internal/agent"
@@ -30,7 +32,7 @@ type Repairer struct {
 	// Model is nil where there is none.
 	Model    agent.Model
 	Settings config.Fix
-	// Scratch is the folder for checkouts; without it, the system's temporary one.
+	// Scratch is a folder of the repairer's own, for checkouts; without it, the system's temporary one.
 	Scratch string
 }
 
@@ -132,7 +134,7 @@ func (r *Repairer) Repair(ctx context.Context, task Task) (Outcome, error) {
 	if task.Progress == nil {
 		task.Progress = func(string) {}
 	}
-	dir, err := os.MkdirTemp(r.Scratch, "pitcrew-fix-")
+	dir, err := r.scratch()
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -145,6 +147,28 @@ func (r *Repairer) Repair(ctx context.Context, task Task) (Outcome, error) {
 	}
 	w.outcome.Status, w.outcome.Recipes, w.outcome.Model = NotFixed, nil, ""
 	return w.outcome, nil
+}
+
+// abandoned is the age of a scratch folder that only a killed process can have left.
+const abandoned = 3 * time.Hour
+
+func (r *Repairer) scratch() (string, error) {
+	if r.Scratch != "" {
+		if err := os.MkdirAll(r.Scratch, 0o700); err != nil {
+			return "", err
+		}
+		left, _ := os.ReadDir(r.Scratch) // it is only tidying
+		for _, entry := range left {
+			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandoned {
+				sandbox.Remove(filepath.Join(r.Scratch, entry.Name()))
+			}
+		}
+	}
+	dir, err := os.MkdirTemp(r.Scratch, "pitcrew-fix-")
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(dir)
 }
 
 // reproduce sets the bench up, and finds out whether the sandbox sees the failure.
