@@ -70,6 +70,13 @@ func (s *Server) routes() []route {
 		{get, "/posts/#/reactions", ok(s.getReactions)},
 		{del, "/users/#/posts/#/reactions/*", ok(s.deleteReaction)},
 
+		{get, "/users/#/sessions", ok(s.getSessions)},
+		{post, "/posts/#/actions/*", ok(s.doPostAction)},
+		{post, "/commands/execute", ok(s.executeCommand)},
+		{get, "/commands", ok(s.listCommands)},
+		{post, "/commands", created(s.saveCommand)},
+		{put, "/commands/#", ok(s.saveCommand)},
+
 		{post, "/files", created(s.uploadFiles)},
 		{get, "/files/#", s.getFile},
 		{get, "/posts/#/files/info", ok(s.getFileInfos)},

@@ -20,6 +20,7 @@ type User struct {
 	status    model.Status
 	channels  map[*Channel]bool
 	ephemeral []string
+	tokenEnd  time.Time
 }
 
 // AddUser adds a person who is online, with the verified address name@example.test.

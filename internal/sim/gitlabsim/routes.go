@@ -45,6 +45,7 @@ func (s *Server) routes() http.Handler {
 		{"GET " + project + "/hooks/{id}", onHook(getHook), maintain, nil},
 		{"PUT " + project + "/hooks/{id}", onHook(editHook), maintain, hookFields()},
 		{"DELETE " + project + "/hooks/{id}", onHook(deleteHook), maintain, nil},
+		{"POST " + project + "/hooks/{id}/test/push_events", onHook(testHook), maintain, nil},
 
 		{"GET " + project + "/jobs", listProjectJobs, readJobs, rules{"scope": anyStatus(), "include_retried": boolean}},
 		{"GET " + project + "/jobs/{job}", getJob, readJobs, nil},
