@@ -96,7 +96,7 @@ func (e *exam) standIn() http.Handler {
 		_, _ = io.WriteString(w, away)
 	})
 	routes.HandleFunc("POST "+gitlab.WebhookRoute, func(w http.ResponseWriter, r *http.Request) {
-		if body, err := io.ReadAll(r.Body); err != nil || !gitlab.Authentic(string(e.Config.GitLab.WebhookSecret), r.Header, body) {
+		if _, err := gitlab.ReadWebhook(string(e.Config.GitLab.WebhookSecret), r.Header, r.Body); err != nil {
 			http.Error(w, "the hook's secret is not the one in the settings", http.StatusUnauthorized)
 		}
 	})
