@@ -11,15 +11,12 @@ import (
 	"pitcrew/fixer"
 	"pitcrew/fixer/repair"
 	"pitcrew/internal/chat"
-	"pitcrew/internal/git"
 )
-
-const maxRepositories = 10 << 30
 
 func (b *bot) addFix(context.Context) error {
 	cache := string(b.config.CacheDir)
 	f := &fixer.Fixer{
-		Services: b.services, Repairer: repair.New(b.services), Cache: git.Cache{Dir: filepath.Join(cache, "repositories"), MaxBytes: maxRepositories},
+		Services: b.services, Repairer: repair.New(b.services), Cache: b.services.Repositories(),
 		Chat: b.chat, People: b.people, DB: b.db, Queue: b.queue, Journal: b.journal, Now: b.now,
 		Meant: func(ctx context.Context, request chat.Request) (fixer.Failure, error) {
 			answer, err := b.triage.Meant(ctx, request)

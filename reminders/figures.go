@@ -3,10 +3,10 @@ package reminders
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"pitcrew/internal/identity"
+	"pitcrew/internal/quantile"
 	"pitcrew/internal/store"
 )
 
@@ -52,19 +52,11 @@ func Measure(ctx context.Context, db *store.DB, from, to time.Time) (Figures, er
 	for _, n := range pings {
 		f.Pings, f.MostPings = f.Pings+int(n), max(f.MostPings, int(n))
 	}
-	f.Reminded, f.MedianPings = len(pings), median(pings)
+	f.Reminded, f.MedianPings = len(pings), quantile.Median(pings)
 	f.RemindedShare = float64(f.Reminded) / float64(max(f.MergeRequests, f.Reminded, 1))
-	f.Reviewed, f.FirstReviewSeconds = len(waits), median(waits)/1000
+	f.Reviewed, f.FirstReviewSeconds = len(waits), quantile.Median(waits)/1000
 	f.Unmatched = append([]string{}, unmatched...)
 	return f, nil
-}
-
-func median(values []int64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	slices.Sort(values)
-	return float64(values[(len(values)-1)/2]+values[len(values)/2]) / 2
 }
 
 // keepFigures lets a month be compared with the same one a year before.

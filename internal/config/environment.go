@@ -45,11 +45,7 @@ func applyEnvironment(environ []string, settings reflect.Value) error {
 
 func applyVariable(name, key, text string, settings reflect.Value) error {
 	d := decoder{source: name, inline: true}
-	var f field
-	for part := range strings.SplitSeq(key, ".") {
-		f = fieldsOf(settings.Type())[part]
-		settings = settings.Field(f.index)
-	}
+	settings, f := lookUp(settings, key)
 	list := settings.Kind() == reflect.Slice && !strings.HasPrefix(text, "[")
 	if settings.Type() == reflect.TypeFor[[]*regexp.Regexp]() { // where a bracket may open a class of characters
 		list = !strings.HasPrefix(text, `["`) && !strings.HasPrefix(text, `['`)
@@ -66,4 +62,13 @@ func applyVariable(name, key, text string, settings reflect.Value) error {
 		return fmt.Errorf("%s must be a YAML value, such as [a, b] or {key: value}", name)
 	}
 	return d.value(document.Content[0], settings, key)
+}
+
+// lookUp returns the setting under a dotted key.
+func lookUp(settings reflect.Value, key string) (setting reflect.Value, f field) {
+	for part := range strings.SplitSeq(key, ".") {
+		f = fieldsOf(settings.Type())[part]
+		settings = settings.Field(f.index)
+	}
+	return settings, f
 }

@@ -37,13 +37,8 @@ type Pusher struct {
 
 // PushToken returns the token set for a project or the nearest group above it, or "".
 func (f Fix) PushToken(project string) Secret {
-	var nearest Path
-	for path := range f.Pushers {
-		if path.Covers(project) && len(path) > len(nearest) {
-			nearest = path
-		}
-	}
-	return f.Pushers[nearest].Token
+	pusher, _ := narrowest(f.Pushers, project)
+	return pusher.Token
 }
 
 // The engines of the sandbox.

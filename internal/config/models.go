@@ -120,13 +120,10 @@ func (c LLM) Provider(name Alias) (Provider, string) {
 
 // Budget returns a project's tokens for a day, or 0 for no limit. The longest path that covers it decides.
 func (c LLM) Budget(project string) int {
-	budget, nearest := c.DailyTokens, Path("")
-	for path, tokens := range c.Budgets {
-		if path.Covers(project) && len(path) > len(nearest) {
-			budget, nearest = tokens, path
-		}
+	if budget, found := narrowest(c.Budgets, project); found {
+		return budget
 	}
-	return budget
+	return c.DailyTokens
 }
 
 func (c LLM) validate() error {

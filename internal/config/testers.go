@@ -20,13 +20,8 @@ func (t Testers) validate() error {
 
 // Roster returns the operator's testers for a project.
 func (t Testers) Roster(project string) []Username {
-	var narrowest Path
-	for path := range t.Rosters {
-		if path.Covers(project) && len(path) > len(narrowest) {
-			narrowest = path
-		}
-	}
-	return t.Rosters[narrowest]
+	roster, _ := narrowest(t.Rosters, project)
+	return roster
 }
 
 // ProjectTesters says who tests a project, where, and when they are summoned unasked.

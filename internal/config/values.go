@@ -50,6 +50,18 @@ func (p Path) Covers(project string) bool {
 	return strings.HasPrefix(strings.ToLower(project)+"/", string(p)+"/")
 }
 
+// narrowest returns the entry under the longest path that covers project.
+func narrowest[V any](entries map[Path]V, project string) (entry V, found bool) {
+	var longest Path
+	for path := range entries {
+		if path.Covers(project) && len(path) > len(longest) {
+			longest = path
+		}
+	}
+	entry, found = entries[longest]
+	return entry, found
+}
+
 // Paths is a set of groups and projects.
 type Paths []Path
 

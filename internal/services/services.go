@@ -5,8 +5,10 @@ package services
 import (
 	"io"
 	"log/slog"
+	"path/filepath"
 
 	"pitcrew/internal/config"
+	"pitcrew/internal/git"
 	"pitcrew/internal/gitlab"
 	"pitcrew/internal/llm"
 	"pitcrew/internal/transport"
@@ -47,6 +49,11 @@ func New(cfg config.Config) (Services, error) {
 		s.GitLab, err = gitlab.New(string(cfg.GitLab.URL), string(cfg.GitLab.Token), s.Transport.HTTP)
 	}
 	return s, err
+}
+
+// Repositories returns the clones that reviews and fixes share.
+func (s Services) Repositories() git.Cache {
+	return git.Cache{Dir: filepath.Join(string(s.Config.CacheDir), "repositories"), MaxBytes: s.Config.CacheMiB << 20}
 }
 
 // Redactor returns the redactor that knows Pitcrew's own credentials and the operator's patterns.

@@ -6,7 +6,6 @@ package mergerequest
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 
 	"pitcrew/internal/config"
@@ -15,9 +14,6 @@ import (
 	"pitcrew/internal/services"
 	"pitcrew/reviewer"
 )
-
-// maxCache is how much disk the repositories may take.
-const maxCache = 20 << 30
 
 // A Forge is a GitLab, as the bot's account sees it.
 type Forge struct {
@@ -33,7 +29,7 @@ type Forge struct {
 func NewForge(s services.Services, me *gitlab.User) *Forge {
 	return &Forge{
 		GitLab: s.GitLab, Me: me, Redact: s.Redactor.Text,
-		cache:  git.Cache{Dir: filepath.Join(string(s.Config.CacheDir), "repositories"), MaxBytes: maxCache},
+		cache:  s.Repositories(),
 		remote: git.Remote{Token: string(s.Config.GitLab.Token), CAFile: string(s.Config.CAFile)},
 	}
 }
