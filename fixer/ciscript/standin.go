@@ -36,7 +36,9 @@ var nginxScript string
 // NginxCheck returns a command that renders a repository's nginx configuration and has
 // `nginx -t` read it. Without a template named, it takes all that look like one.
 func NginxCheck(template string) string {
-	return fmt.Sprintf("python3 - %q <<'END' # render the nginx configuration, then nginx -t\n%sEND", plain(template), nginxScript)
+	// A distribution installs Ansible's libraries for its own Python, which need not be the first on PATH.
+	const python = `$(python3 -c 'import jinja2, yaml' 2>/dev/null || ! test -x /usr/bin/python3 || printf /usr/bin/)python3`
+	return fmt.Sprintf("%s - %q <<'END' # render the nginx configuration, then nginx -t\n%sEND", python, plain(template), nginxScript)
 }
 
 var (
