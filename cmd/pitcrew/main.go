@@ -50,7 +50,7 @@ func main() {
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "pitcrew",
-		Short:         "Pitcrew explains failed GitLab jobs, in Mattermost and in the terminal",
+		Short:         "Pitcrew explains and fixes failed GitLab jobs, and reviews merge requests",
 		Version:       version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
