@@ -55,6 +55,7 @@ type Config struct {
 	Testers   Testers   `yaml:"testers"`
 	Fix       Fix       `yaml:"fix"`
 	Review    Review    `yaml:"review"`
+	MCP       MCP       `yaml:"mcp"`
 
 	// Source is the file that the settings were read from, if any.
 	Source string `yaml:"-"`
@@ -132,6 +133,7 @@ func Default() Config {
 		Testers:      defaultTesters(),
 		Fix:          defaultFix(),
 		Review:       defaultReview(),
+		MCP:          defaultMCP(),
 	}
 }
 
@@ -162,6 +164,9 @@ func Load(file string, environ []string) (Config, error) {
 	if err := (decoder{source: file, dir: filepath.Dir(file)}).file(data, settings); err != nil {
 		return Config{}, err
 	}
+	if err := cfg.MCP.refuseCommands(); optional && err != nil {
+		return Config{}, err
+	}
 	if err := applyEnvironment(environ, settings); err != nil {
 		return Config{}, err
 	}
@@ -173,7 +178,7 @@ func (c Config) validate() error {
 	inbound := c.PublicURL != "" || c.GitLab.WebhookSecret != "" || len(c.Mattermost.CommandTokens) > 0 ||
 		c.Telemetry.MetricsToken != "" || c.Dashboard.Password != ""
 	return errors.Join(
-		c.LLM.validate(), c.Reminders.validate(), c.Testers.validate(), c.Fix.validate(), c.Review.validate(),
+		c.LLM.validate(), c.Reminders.validate(), c.Testers.validate(), c.Fix.validate(), c.Review.validate(), c.MCP.validate(),
 		refuse(c.Listen != "" && badAddress != nil, "listen", "must be an address with a port, such as :8080"),
 		refuse(c.Listen == "" && inbound, "listen", "is needed for buttons, webhooks, the slash command, metrics and the dashboard: set it to an address such as :8080"),
 		refuse(c.Dashboard.Password != "" && len(c.Dashboard.Password) < 12, "dashboard.password", "must have at least 12 characters"),
