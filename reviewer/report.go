@@ -23,7 +23,7 @@ type Report struct {
 	Override *Override `json:"override,omitempty"`
 
 	Version
-	Tier config.Depth `json:"tier"`
+	Tier config.Depth `json:"tier,omitempty"`
 	// Quick is set where the change went to the model in one request without tools.
 	Quick     bool            `json:"quick,omitempty"`
 	Threshold config.Priority `json:"threshold,omitempty"`

@@ -77,7 +77,7 @@ func (sh *show) notes(notes []gitlabsim.Note) {
 		}
 		fmt.Fprintf(sh.out, "\n%s\n", heading)
 		for _, note := range notes[i:] {
-			if inThread(note) {
+			if inThread(note) && !note.System {
 				text := markup.ReplaceAllString(link.ReplaceAllString(fold.ReplaceAllString(note.Body, "▸ $1"), "$1"), "")
 				lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
 				fmt.Fprintf(sh.out, "  %s:\n    %s\n", note.Author.Username, strings.Join(lines, "\n    "))

@@ -50,7 +50,7 @@ func set(t *testing.T, settings string, says script) *scene {
 
 func (s *scene) start() *scene {
 	s.Start()
-	s.Until("the first sweep", func() bool { return s.Count(`SELECT count(*) FROM sweeps`) > 0 })
+	s.Until("the first sweep", func() bool { return s.Count(`SELECT count(*) FROM sweeps WHERE swept_at > 0`) > 0 })
 	s.project.AddHook(s.WebhookURL(), string(s.Config.GitLab.WebhookSecret))
 	return s
 }

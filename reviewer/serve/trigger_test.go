@@ -41,7 +41,7 @@ func TestBacklogWaitsForCommitsAndSweepsSuffice(t *testing.T) {
 	s.SetTime(s.Now().Add(time.Hour))
 	s.Config.PollInterval = 200 * time.Millisecond
 	s.Start()
-	s.Until("the first sweep", func() bool { return s.Count(`SELECT count(*) FROM sweeps`) > 0 })
+	s.Until("the first sweep", func() bool { return s.Count(`SELECT count(*) FROM sweeps WHERE swept_at > 0`) > 0 })
 	s.mr.Comment(s.Maintainer.GitLab, "Still needed?")
 	s.Until("a look at it", func() bool {
 		return s.Count(`SELECT count(*) FROM river_job WHERE kind = 'review_sync' AND state = 'completed'`) > 0
