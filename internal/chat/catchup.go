@@ -1,10 +1,15 @@
 package chat
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
+	"io"
 	"strconv"
 	"time"
+
+	"github.com/mattermost/mattermost/server/public/model"
 
 	"pitcrew/internal/store"
 )
@@ -62,8 +67,8 @@ func (h *cursor) advance(ctx context.Context, to int64) error {
 // catchUp tells listener what happened while no socket was open. Resuming the
 // socket would cover only short gaps, so this is the one way for all of them.
 func (c *Client) catchUp(ctx context.Context, listener Listener, heard *cursor) error {
-	channels, err := result(c.api.GetChannelsForUserWithLastDeleteAt(ctx, c.Me.ID, 0))
-	if err != nil && !Final(err) { // a bot in no channel gets a 404
+	channels, err := c.channels(ctx)
+	if err != nil {
 		return fmt.Errorf("list the bot's channels: %w", err)
 	}
 	since := heard.since()
@@ -89,4 +94,22 @@ func (c *Client) catchUp(ctx context.Context, listener Listener, heard *cursor) 
 		}
 	}
 	return nil
+}
+
+// channels returns those that the bot is in. For a bot in none, Mattermost begins the
+// list and then writes its 404 into it, which the official client cannot read.
+func (c *Client) channels(ctx context.Context) (channels []*model.Channel, _ error) {
+	response, err := c.api.DoAPIGet(ctx, "/users/me/channels", "")
+	if _, err = result(response, model.BuildResponse(response), err); Final(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil || bytes.HasPrefix(body, []byte(`[{"id":"app.channel.get_channels.not_found`)) {
+		return nil, err
+	}
+	err = json.Unmarshal(body, &channels)
+	return channels, err
 }

@@ -24,9 +24,11 @@ type scene struct {
 	heard    sync.Map // by text
 }
 
-func newScene(t *testing.T) *scene {
+func newScene(t *testing.T) *scene { return sceneOn(t, chatsim.Options{}) }
+
+func sceneOn(t *testing.T, options chatsim.Options) *scene {
 	t.Parallel()
-	s := &scene{Server: chatsim.Start(chatsim.Options{})}
+	s := &scene{Server: chatsim.Start(options)}
 	t.Cleanup(s.Close)
 	s.bot, s.dev = s.AddBot("pitcrew"), s.AddUser("dev")
 	s.channel = s.AddChannel("eng", "ci", s.bot, s.dev)
@@ -143,6 +145,33 @@ func TestAMessageIsRedactedAndFitsAndOutlivesItsAttachment(t *testing.T) {
 	s.bot.Delete(s.Post(id))
 	if err := s.client.Edit(t.Context(), "key", message); err != nil {
 		t.Errorf("an edit of a deleted post: %v", err)
+	}
+}
+
+func TestButtonsAndLinksAreShown(t *testing.T) {
+	s := newScene(t)
+	s.client.buttonURL = "http://127.0.0.1/press"
+	id, err := s.client.Send(t.Context(), "key", Place{ChannelID: s.channel.ID}, Message{Text: "Failed.", Buttons: []Button{{"Retry", "retry"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if post := s.Post(id); len(post.Buttons) != 1 || post.Props["unsafe_links"] != nil {
+		t.Errorf("got the buttons %q and the props %v", post.Buttons, post.Props)
+	}
+}
+
+func TestAnOlderServerTellsItsSettings(t *testing.T) {
+	s := sceneOn(t, chatsim.Options{Version: "10.11.0", RequireEmailVerification: true})
+	if user, err := s.client.User(t.Context(), s.dev.ID); err != nil || user.Email != "dev@example.test" {
+		t.Errorf("got %+v, %v", user, err)
+	}
+}
+
+func TestABotInNoChannelHasNothingToCatchUp(t *testing.T) {
+	s := newScene(t)
+	s.channel.Remove(s.bot)
+	if err := s.client.catchUp(t.Context(), s, &cursor{}); err != nil {
+		t.Error(err)
 	}
 }
 

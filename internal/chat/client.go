@@ -77,7 +77,7 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 		return nil, fmt.Errorf("sign in to Mattermost (check mattermost.url, mattermost.token and ca_file): %w", err)
 	}
 	c.Me, c.mention = c.user(me), mentionOf(me.Username)
-	server, err := result(c.api.GetClientConfig(ctx, ""))
+	server, err := result(c.clientConfig(ctx))
 	if err != nil {
 		return nil, fmt.Errorf("read Mattermost's settings: %w", err)
 	}
@@ -85,6 +85,16 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 	key, err := c.db.Value(ctx, "button key", rand.Text())
 	c.buttonKey = []byte(key)
 	return c, err
+}
+
+// clientConfig adds the parameter that servers before 11 insist on, and the official client has dropped.
+func (c *Client) clientConfig(ctx context.Context) (map[string]string, *model.Response, error) {
+	response, err := c.api.DoAPIGet(ctx, "/config/client?format=old", "")
+	if err != nil {
+		return nil, model.BuildResponse(response), err
+	}
+	defer response.Body.Close()
+	return model.DecodeJSONFromResponse[map[string]string](response)
 }
 
 // Permalink returns the address of a post.

@@ -83,7 +83,9 @@ func (c *Client) Edit(ctx context.Context, key string, message Message) error {
 
 func (c *Client) render(marker string, message Message) (string, model.StringInterface) {
 	text := message.Text
-	props := model.StringInterface{markerProp: marker, model.PostPropsFromBot: "true", model.PostPropsUnsafeLinks: "true"}
+	// The prop unsafe_links must stay off: it hides the buttons, and turns each link into
+	// plain text. Foreign addresses stand in code spans, of which Mattermost fetches no preview.
+	props := model.StringInterface{markerProp: marker, model.PostPropsFromBot: "true"}
 	switch {
 	case len(message.Buttons) == 0:
 	case c.buttonURL == "":

@@ -39,7 +39,8 @@ func (c *Client) user(u *model.User) User {
 	if status := u.GetCustomStatus(); status != nil {
 		user.Status = CustomStatus{Emoji: status.Emoji, Text: status.Text, Expires: status.ExpiresAt}
 	}
-	// People choose their own address, unless the server verifies it or takes it from single sign-on.
+	// People choose their own address, unless the server verifies it or takes it from single
+	// sign-on, which it tells only to an admin.
 	if c.verifiesEmail || u.AuthService != "" {
 		user.Email = u.Email
 	}

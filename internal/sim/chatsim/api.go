@@ -103,7 +103,7 @@ func (s *Server) api() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		status, body := dispatch(w, r)
 		w.Header().Set("Content-Type", "application/json")
-		w.Header().Set(model.HeaderVersionId, version)
+		w.Header().Set(model.HeaderVersionId, s.opts.Version)
 		w.WriteHeader(status)
 		_, _ = w.Write(body)
 	})
@@ -218,9 +218,12 @@ func refuse(status int, id string) *model.AppError {
 func badRequest(id string) *model.AppError { return refuse(http.StatusBadRequest, id) }
 func notFound(id string) *model.AppError   { return refuse(http.StatusNotFound, id) }
 
-func (s *Server) getClientConfig(*request) (map[string]string, *model.AppError) {
+func (s *Server) getClientConfig(r *request) (map[string]string, *model.AppError) {
+	if major, _, _ := model.SplitVersion(s.opts.Version); major < 11 && r.URL.Query().Get("format") != "old" {
+		return nil, refuse(http.StatusNotImplemented, "api.config.client.old_format.app_error")
+	}
 	return map[string]string{
-		"Version":                  version,
+		"Version":                  s.opts.Version,
 		"SiteURL":                  s.URL,
 		"MaxPostSize":              strconv.Itoa(s.opts.MaxPostSize),
 		"MaxFileSize":              strconv.Itoa(maxFileSize),

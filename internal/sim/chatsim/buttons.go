@@ -30,7 +30,12 @@ func (u *User) Press(p Post, label string) (ephemeral string, err error) {
 	return ephemeral, nil
 }
 
+// actions are the buttons that people see. A post that is marked as having unsafe
+// links gets no embed, and the web app shows attachments only as one.
 func (rec *record) actions() (actions []*model.PostAction) {
+	if rec.post.GetProp(model.PostPropsUnsafeLinks) == "true" {
+		return nil
+	}
 	for _, a := range rec.attachments {
 		actions = append(actions, a.Actions...)
 	}

@@ -41,7 +41,7 @@ func (s *Server) join(k *socket, u *User, id string, next int64) {
 		s.sessions[se.id] = se
 		hello := model.NewWebSocketEvent(model.WebsocketEventHello, "", "", u.ID, nil, "")
 		hello.Add("connection_id", se.id)
-		hello.Add("server_version", version)
+		hello.Add("server_version", s.opts.Version)
 		k.frames = append(k.frames, se.frame(hello))
 	}
 	se.socket, k.session = k, se

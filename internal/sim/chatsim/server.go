@@ -34,12 +34,11 @@ import (
 	"pitcrew/internal/sim/faults"
 )
 
-const version = "11.4.0"
-
 // Options are the server's settings. The zero value has Mattermost's defaults.
 type Options struct {
 	TLS     bool
 	SubPath string // such as "/chat"
+	Version string // 11.4.0 by default
 
 	// Now is the clock, time.Now by default. Each write takes at least a
 	// millisecond of it, so that posts keep their order while it stands still.
@@ -108,6 +107,7 @@ func Start(opts Options) *Server {
 		opts.Now = time.Now
 	}
 	opts.SubPath = strings.TrimSuffix("/"+strings.Trim(opts.SubPath, "/"), "/")
+	opts.Version = cmp.Or(opts.Version, "11.4.0")
 	opts.PingInterval = cmp.Or(opts.PingInterval, 60*time.Second)
 	opts.PongTimeout = cmp.Or(opts.PongTimeout, 100*time.Second)
 	opts.CallbackTimeout = cmp.Or(opts.CallbackTimeout, 30*time.Second)

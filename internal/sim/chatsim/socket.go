@@ -165,7 +165,7 @@ func (s *Server) answer(k *socket, req *model.WebSocketRequest) bool {
 	case k.session == nil:
 		return true
 	case req.Action == "ping":
-		response.Data = map[string]any{"text": "pong", "version": version, "server_time": s.now()}
+		response.Data = map[string]any{"text": "pong", "version": s.opts.Version, "server_time": s.now()}
 	case req.Action != "user_typing":
 		response = model.NewWebSocketError(req.Seq, refuse(http.StatusInternalServerError, "api.web_socket_router.bad_action.app_error"))
 	}
