@@ -73,18 +73,6 @@ func (c *Client) PushedAt(ctx context.Context, project, iid int64, head string) 
 	return pushed, err
 }
 
-// PathsTouched returns the files that a merge request changes, removes or moves.
-func (c *Client) PathsTouched(ctx context.Context, project, iid int64, limit int) ([]string, error) {
-	diffs, err := list(ctx, limit, func(page ...api.RequestOptionFunc) ([]*api.MergeRequestDiff, *api.Response, error) {
-		return c.api.MergeRequests.ListMergeRequestDiffs(project, iid, &api.ListMergeRequestDiffsOptions{ListOptions: upTo(limit)}, page...)
-	})
-	var paths []string
-	for _, diff := range diffs {
-		paths = append(paths, diff.OldPath, diff.NewPath)
-	}
-	return slices.Compact(paths), err
-}
-
 // OpenMergeRequests returns up to limit of a project's, the last updated first.
 func (c *Client) OpenMergeRequests(ctx context.Context, project int64, limit int) ([]*ListedMergeRequest, error) {
 	options := &api.ListProjectMergeRequestsOptions{ListOptions: upTo(limit), State: new(Opened), OrderBy: new("updated_at")}

@@ -3,6 +3,7 @@ package gitlabsim
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 )
@@ -159,7 +160,11 @@ func (m *MergeRequest) preparedVersion() *version {
 	return m.current()
 }
 
+// listMergeRequestDiffs copies a flaw that has been reported of 16.x and 17.x: a large page is an error.
 func listMergeRequestDiffs(r *request) *reply {
+	if r.number("per_page") > 30 {
+		return refuse(http.StatusInternalServerError, "500 Internal Server Error")
+	}
 	return paginate(r, r.mr.preparedVersion().changes, r.diffJSON(collapsePatchBytes))
 }
 
