@@ -61,7 +61,7 @@ func (a *app) root() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(a.serveCommand(), a.explainCommand(), a.fixCommand(), a.reviewCommand(), a.statsCommand(),
-		a.doctorCommand(), a.setupCommand(), a.moveCommand(), &cobra.Command{
+		a.doctorCommand(), a.setupCommand(), a.moveCommand(), a.mcpCommand(), &cobra.Command{
 			Use:   "version",
 			Short: "Print the version",
 			Args:  cobra.NoArgs,
