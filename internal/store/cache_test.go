@@ -125,3 +125,12 @@ func TestPgvectorSearchesByHNSWAndIsTrimmed(t *testing.T) {
 		t.Errorf("the index was scanned %d times, and %d vectors outlive the cache", scans, left)
 	}
 }
+
+func TestAMoveLeavesTheCachesBehind(t *testing.T) {
+	t.Parallel()
+	from, to := storetest.Open(t, storetest.SQLite(t)), storetest.Open(t, storetest.Postgres(t))
+	succeed(t, from.Cache("shop/api", "outline").Put(t.Context(), map[string][]byte{"a": []byte("1")}))
+	_, err := to.CopyFrom(t.Context(), from)
+	succeed(t, err)
+	succeed(t, to.Cache("shop/api", "outline").Get(t.Context(), []string{"a"}, func(string, []byte) { t.Error("it was copied") }))
+}

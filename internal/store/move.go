@@ -27,7 +27,7 @@ func (db *DB) Quiet(ctx context.Context) error {
 }
 
 // CopyFrom fills a new PostgreSQL database with all that an SQLite one holds, unfinished
-// jobs included, or with nothing if it fails. It returns the number of rows.
+// jobs included and caches left out, or with nothing if it fails. It returns the number of rows.
 func (db *DB) CopyFrom(ctx context.Context, source *DB) (rows int, err error) {
 	if !db.Shared() || source.Shared() {
 		return 0, errors.New("--from takes an SQLite file, and database.url must be the PostgreSQL URL to move it to")
@@ -36,6 +36,7 @@ func (db *DB) CopyFrom(ctx context.Context, source *DB) (rows int, err error) {
 	var tables []string
 	if err := source.SelectContext(ctx, &tables, `
 		SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name NOT LIKE 'river%' AND name NOT LIKE 'goose%'
+			AND name <> 'code_cache'
 		ORDER BY rowid`); err != nil {
 		return 0, err
 	}
