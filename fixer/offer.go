@@ -11,6 +11,7 @@ import (
 	"pitcrew/internal/chat"
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
+	"pitcrew/internal/queue"
 	"pitcrew/internal/sandbox"
 	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/signatures"
@@ -36,8 +37,9 @@ func (f *Fixer) Offer(ctx context.Context, failure Failure) (button chat.Button,
 }
 
 // checkSandbox remembers only success, so that installing one takes no restart.
+// A server that leaves fixes to others needs none itself.
 func (f *Fixer) checkSandbox(ctx context.Context) error {
-	if f.sandboxWorks.Load() {
+	if queues := f.Config.Queues; f.sandboxWorks.Load() || len(queues) > 0 && !slices.Contains(queues, queue.Fix.Name) {
 		return nil
 	}
 	err := f.Repairer.Sandbox.Check(ctx)

@@ -1,0 +1,22 @@
+package bot_test
+
+import (
+	"testing"
+
+	"pitcrew/bot/stage"
+	"pitcrew/internal/config"
+	"pitcrew/internal/sim/gitlabsim"
+)
+
+func TestAServerThatLeavesFixesToOthersOffersThemWithoutASandbox(t *testing.T) {
+	t.Parallel()
+	for want, queues := range map[string][]string{"I have no sandbox": nil, "Try fix with AI": {"chat", "background"}} {
+		s := stage.New(t, stage.Options{})
+		s.Config.Queues, s.Config.Fix.Sandbox.Mounts = queues, []config.File{s.Config.CacheDir + "/missing"}
+		s.Start()
+		job := retriable(s).Pipeline.AddJob(gitlabsim.Job{
+			Name: "build", Status: gitlabsim.Failed, Trace: stage.Trace("go build ./...", "./total.go:9:2: undefined: discount"),
+		})
+		s.Reply(s.Dev.Post(s.Channel, job.URL()), want)
+	}
+}
