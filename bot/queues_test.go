@@ -15,7 +15,7 @@ func TestAServerThatLeavesFixesToOthersOffersThemWithoutASandbox(t *testing.T) {
 		s.Config.Queues, s.Config.Fix.Sandbox.Mounts = queues, []config.File{s.Config.CacheDir + "/missing"}
 		s.Start()
 		job := retriable(s).Pipeline.AddJob(gitlabsim.Job{
-			Name: "build", Status: gitlabsim.Failed, Trace: stage.Trace("go build ./...", "./total.go:9:2: undefined: discount"),
+			Name: "format", Status: gitlabsim.Failed, Trace: stage.Trace("black --check .", "would reformat app.py\n1 file would be reformatted."),
 		})
 		s.Reply(s.Dev.Post(s.Channel, job.URL()), want)
 	}
