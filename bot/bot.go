@@ -157,7 +157,7 @@ func (b *bot) connect(ctx context.Context) (err error) {
 		Transport: b.services.Transport, DB: b.db, Redact: b.redact, Log: b.log,
 	}
 	if cfg.PublicURL != "" {
-		options.ButtonURL = string(cfg.PublicURL) + buttonRoute
+		options.ButtonURL = string(cfg.PublicURL) + chat.ButtonRoute
 	}
 	if b.chat, err = chat.Connect(ctx, options); err != nil {
 		return err

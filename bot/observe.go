@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"crypto/hmac"
 	"log/slog"
 	"net/http"
 	"strconv"
@@ -37,8 +36,7 @@ func (b *bot) addGauges(ctx context.Context) error {
 }
 
 func (b *bot) onMetrics(w http.ResponseWriter, r *http.Request) {
-	token, want := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), b.config.Telemetry.MetricsToken
-	if want == "" || !hmac.Equal([]byte(token), []byte(want)) {
+	if !b.config.Telemetry.MetricsToken.Admits(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) {
 		http.Error(w, "send telemetry.metrics_token as a bearer token", http.StatusUnauthorized)
 		return
 	}

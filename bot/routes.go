@@ -3,28 +3,27 @@ package bot
 import (
 	"cmp"
 	"context"
-	"crypto/hmac"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
-	"slices"
 	"time"
 
 	"pitcrew/internal/chat"
-	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
 	"pitcrew/internal/queue"
 )
 
 const (
-	buttonRoute  = "/mattermost/button"
-	commandRoute = "/mattermost/command"
-	webhookRoute = "/gitlab/webhook"
-
-	maxChatBody    = 256 << 10
+	smallBody      = 256 << 10
 	maxWebhookBody = 25 << 20 // GitLab's own limit
+	// largeAtOnce bounds the memory that strangers can take, since a signature
+	// can be checked only once its whole body is in.
+	largeAtOnce = 4
+	readTimeout = 15 * time.Second
 	// commandTimeout is within the 30 seconds that Mattermost waits.
 	commandTimeout = 25 * time.Second
 )
@@ -32,11 +31,11 @@ const (
 func (b *bot) serve(ctx context.Context, listener net.Listener) error {
 	routes := http.NewServeMux()
 	handle := func(pattern string, maxBody int64, handler http.HandlerFunc) {
-		routes.Handle(pattern, http.MaxBytesHandler(measured(pattern, handler), maxBody))
+		routes.Handle(pattern, measured(pattern, limited(maxBody, handler)))
 	}
-	handle("POST "+buttonRoute, maxChatBody, b.onPress)
-	handle("POST "+commandRoute, maxChatBody, b.onSlash)
-	handle("POST "+webhookRoute, maxWebhookBody, b.onWebhook)
+	handle("POST "+chat.ButtonRoute, smallBody, b.onPress)
+	handle("POST "+chat.CommandRoute, smallBody, b.onSlash)
+	handle("POST "+gitlab.WebhookRoute, maxWebhookBody, b.onWebhook)
 	if b.dashboard != nil {
 		handle("GET /dashboard/", 0, b.dashboard.ServeHTTP)
 	}
@@ -45,8 +44,9 @@ func (b *bot) serve(ctx context.Context, listener net.Listener) error {
 	routes.Handle("GET /readyz", health.probe(0))
 	routes.HandleFunc("GET /metrics", b.onMetrics)
 	server := &http.Server{
-		Handler: routes, ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second,
+		Handler: routes, ReadHeaderTimeout: 5 * time.Second, ReadTimeout: readTimeout,
 		WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog:    slog.NewLogLogger(b.log.Handler(), slog.LevelError), // which redacts
 		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 	}
 	ended := make(chan error, 1)
@@ -58,6 +58,28 @@ func (b *bot) serve(ctx context.Context, listener net.Listener) error {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandTimeout)
 		defer cancel()
 		return server.Shutdown(ctx)
+	}
+}
+
+// limited refuses a body over maxBody, and has those that may be large take turns.
+func limited(maxBody int64, next http.Handler) http.HandlerFunc {
+	next = http.MaxBytesHandler(next, maxBody)
+	turns := make(chan struct{}, largeAtOnce)
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength > maxBody {
+			http.Error(w, fmt.Sprintf("the body is over %d KiB", maxBody>>10), http.StatusRequestEntityTooLarge)
+			return
+		}
+		if unknown := r.ContentLength < 0; r.ContentLength > smallBody || unknown && maxBody > smallBody {
+			select {
+			case turns <- struct{}{}:
+				defer func() { <-turns }()
+			case <-time.After(readTimeout):
+				http.Error(w, "too many large requests at once", http.StatusServiceUnavailable)
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
 	}
 }
 
@@ -85,8 +107,7 @@ func (b *bot) onPress(w http.ResponseWriter, r *http.Request) {
 }
 
 func (b *bot) onSlash(w http.ResponseWriter, r *http.Request) {
-	token := []byte(r.PostFormValue("token"))
-	if !slices.ContainsFunc(b.config.Mattermost.CommandTokens, func(known config.Secret) bool { return hmac.Equal(token, []byte(known)) }) {
+	if !b.config.Mattermost.AdmitsCommand(r.PostFormValue("token")) {
 		http.Error(w, "the token is not in mattermost.command_tokens", http.StatusUnauthorized)
 		return
 	}

@@ -2,11 +2,7 @@ package doctor
 
 import (
 	"context"
-	"net/url"
-	"regexp"
-	"strings"
 
-	"pitcrew/internal/config"
 	"pitcrew/internal/queue"
 )
 
@@ -24,8 +20,8 @@ func (e *exam) databases(ctx context.Context) {
 
 func (e *exam) database(ctx context.Context) Finding {
 	const setting = "database.url"
-	if f, wrong := misquoted(setting, e.Config.Database.URL); wrong {
-		return f
+	if e.Config.Database.URL.Misquoted() {
+		return skipped("%s cannot be read", setting)
 	}
 	found, err := e.db.Rehearse(ctx, string(e.Config.Database.URL))
 	switch {
@@ -46,8 +42,8 @@ func (e *exam) database(ctx context.Context) Finding {
 
 func (e *exam) reviewState(ctx context.Context) Finding {
 	const setting = "mongo.url"
-	if f, wrong := misquoted(setting, e.Config.Mongo.URL); wrong {
-		return f
+	if e.Config.Mongo.URL.Misquoted() {
+		return skipped("%s cannot be read", setting)
 	}
 	documents, err := e.db.Documents(ctx, string(e.Config.Mongo.URL))
 	if err == nil { // MongoDB answers a ping from anyone
@@ -60,16 +56,4 @@ func (e *exam) reviewState(ctx context.Context) Finding {
 		return ok("kept in the database")
 	}
 	return ok("kept in MongoDB")
-}
-
-// misquoted catches a password that breaks its URL, since a driver's error would quote the pieces.
-func misquoted(setting string, address config.Secret) (Finding, bool) {
-	f := failed("its password has characters that mean something in a URL").
-		mend(setting, "Percent-encode them: %%2F for /, %%3F for ?, %%23 for #, %%25 for %%, %%40 for @.")
-	password := regexp.MustCompile(`^[\w+]+://[^/?#@:]*:([^?]*(?:\?[^=]*)?)@`).FindStringSubmatch(string(address))
-	if password == nil {
-		return f, false
-	}
-	_, err := url.PathUnescape(password[1])
-	return f, err != nil || strings.ContainsAny(password[1], "/?# ")
 }

@@ -137,7 +137,7 @@ func TestAHealthyInstallation(t *testing.T) {
 	t.Parallel()
 	opts := stage.Options{GitLab: gitlabsim.Options{TLS: true, SubPath: "/code"}, Chat: chatsim.Options{TLS: true, SubPath: "/talk"}}
 	for _, running := range []bool{false, true} {
-		t.Run(fmt.Sprint("running=", running), func(t *testing.T) {
+		t.Run(fmt.Sprint("running ", running), func(t *testing.T) {
 			t.Parallel()
 			p := admit(t, opts)
 			p.Config.CAFile = config.File(filepath.Join(t.TempDir(), "ca.pem"))

@@ -3,7 +3,6 @@ package doctor
 import (
 	"bytes"
 	"context"
-	"crypto/hmac"
 	"encoding/json"
 	"errors"
 	"io"
@@ -15,7 +14,6 @@ import (
 	"syscall"
 
 	"pitcrew/internal/chat"
-	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
 )
 
@@ -89,8 +87,7 @@ func (e *exam) standIn() http.Handler {
 		_, _ = io.WriteString(w, `{"ephemeral_text": "`+away+`"}`)
 	})
 	routes.HandleFunc("POST "+chat.CommandRoute, func(w http.ResponseWriter, r *http.Request) {
-		token := []byte(r.PostFormValue("token"))
-		if !slices.ContainsFunc(e.Config.Mattermost.CommandTokens, func(known config.Secret) bool { return hmac.Equal(token, []byte(known)) }) {
+		if !e.Config.Mattermost.AdmitsCommand(r.PostFormValue("token")) {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 		_, _ = io.WriteString(w, away)

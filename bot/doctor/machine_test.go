@@ -71,7 +71,7 @@ func TestPasswordsThatBreakTheirURL(t *testing.T) {
 	for _, mark := range []string{"/", "#", "?", "%z"} {
 		piece := rand.Text()
 		p.Config.Database.URL = config.Secret("postgres://pitcrew:" + piece + mark + piece + "@/pitcrew?host=" + t.TempDir())
-		if lines := p.examine().has(t, "failed Database", "Percent-encode"); strings.Contains(strings.Join(lines, ""), piece) {
+		if lines := p.examine().has(t, "skipped Database"); strings.Contains(strings.Join(lines, ""), piece) {
 			t.Errorf("a piece of the password is shown: %s", lines)
 		}
 	}

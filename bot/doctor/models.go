@@ -75,7 +75,7 @@ func callsTools(ctx context.Context, m services.LoneModel) Finding {
 		Schema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`),
 	}}
 	answer, err := m.Ask(ctx, request)
-	if err == nil && (len(answer.Calls) == 0 || !strings.Contains(string(answer.Calls[0].Arguments), "go.mod")) {
+	if err == nil && (len(answer.Calls) == 0 || !strings.Contains(answer.Calls[0].Arguments, "go.mod")) {
 		err = errors.New("it does not call the tool that it is told to")
 	}
 	if err != nil {

@@ -22,7 +22,7 @@ func (s *Setup) commands(ctx context.Context) error {
 		token, err := s.command(ctx, team)
 		switch {
 		case chat.Unauthorized(err):
-			return errors.New("Mattermost does not accept the token given for the setup: give the token itself, and not its Token ID")
+			return errors.New("the token given for the setup is not one that Mattermost accepts: give the token itself, and not its Token ID")
 		case errors.Is(err, chat.ErrNotFound):
 			s.fail("%s: there is no such team; spell it as its URL does", team)
 		case errors.Is(err, chat.ErrRefused):

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -42,7 +41,6 @@ func (a *app) doctorCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	maintainer.register(cmd, "a Maintainer, to try the webhooks")
-	cobra.OnInitialize(func() { complete(cmd.Root()) })
 	return cmd
 }
 
@@ -69,10 +67,7 @@ func (a *app) doctor(cmd *cobra.Command, maintainer config.Secret, asJSON bool) 
 		}
 	}
 	if all.OK = counts[doctor.Failed] == 0; asJSON {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(all); err != nil {
+		if err := printJSON(out, all); err != nil {
 			return err
 		}
 	} else {

@@ -67,6 +67,7 @@ func (a *app) root() *cobra.Command {
 			Args:  cobra.NoArgs,
 			Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "pitcrew", version) },
 		})
+	complete(root)
 	return root
 }
 

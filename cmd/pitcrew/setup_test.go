@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +33,7 @@ func newSite(t *testing.T, opts gitlabsim.Options) site {
 }
 
 func (s site) with(env ...string) shell {
-	return shell{dir: s.dir, env: append(s.env[:len(s.env):len(s.env)], env...)}
+	return shell{dir: s.dir, env: slices.Concat(s.env, env)}
 }
 
 func TestFromSetupToAHealthyServer(t *testing.T) {

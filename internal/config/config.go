@@ -183,6 +183,8 @@ func (c Config) validate() error {
 		refuse(c.Listen == "" && inbound, "listen", "is needed for buttons, webhooks, the slash command, metrics and the dashboard: set it to an address such as :8080"),
 		refuse(c.Dashboard.Password != "" && len(c.Dashboard.Password) < 12, "dashboard.password", "must have at least 12 characters"),
 		refuse(!strings.EqualFold(c.LogFormat, "text") && !strings.EqualFold(c.LogFormat, "json"), "log_format", "must be text or json"),
+		refuse(c.Database.URL.Misquoted(), "database.url", misquoted),
+		refuse(c.Mongo.URL.Misquoted(), "mongo.url", misquoted),
 		refuse(c.CacheMiB < 100, "cache_size", "must be at least 100 (MiB)"),
 		refuse(c.KeepDays < 1, "keep_days", "must be at least 1"),
 		refuse(c.PollInterval < time.Second, "poll_interval", "must be at least 1s"),

@@ -178,3 +178,12 @@ func FuzzParseProject(f *testing.F) {
 		}
 	})
 }
+
+func TestASecretAdmitsOnlyItself(t *testing.T) {
+	commands := Mattermost{CommandTokens: []Secret{"one", "", "two"}}
+	for given, want := range map[string]bool{"one": true, "two": true, "": false, "on": false, "ones": false, "ONE": false} {
+		if got := commands.AdmitsCommand(given); got != want {
+			t.Errorf("%q: got %v", given, got)
+		}
+	}
+}

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"pitcrew/internal/config"
 )
 
 // An Event is a webhook cut down to a hint of where to look. Whoever acts on it
@@ -125,10 +127,10 @@ var ErrForged = errors.New("the webhook's token or signature does not fit")
 // signed with it, which GitLab does for a signing token ("whsec_…"). It reads nothing
 // where the header already rules that out.
 func ReadWebhook(secret string, header http.Header, body io.Reader) ([]byte, error) {
-	if secret != "" && hmac.Equal([]byte(header.Get("X-Gitlab-Token")), []byte(secret)) {
+	if config.Secret(secret).Admits(header.Get("X-Gitlab-Token")) {
 		return io.ReadAll(body)
 	}
-	encoded, signing := strings.CutPrefix(secret, "whsec_")
+	encoded, signing := strings.CutPrefix(secret, signingPrefix)
 	key, badKey := base64.StdEncoding.DecodeString(encoded)
 	sent, badTime := strconv.ParseInt(header.Get("Webhook-Timestamp"), 10, 64)
 	if !signing || badKey != nil || len(key) == 0 || badTime != nil || time.Since(time.Unix(sent, 0)).Abs() > signatureLifetime {

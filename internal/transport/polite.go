@@ -81,7 +81,7 @@ func retryAfter(header http.Header) time.Duration {
 	if err != nil {
 		return time.Second
 	}
-	return min(time.Duration(seconds), longestPause/time.Second) * time.Second
+	return time.Duration(min(seconds, int(longestPause.Seconds()))) * time.Second
 }
 
 func rewound(request *http.Request) (*http.Request, bool) {

@@ -6,8 +6,10 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -55,15 +57,22 @@ func authorities(file string) (*x509.CertPool, error) {
 	return pool, nil
 }
 
-// keepCredentialsHome strips tokens from a redirect that leaves the service, as
-// GitLab's to object storage does. Go would pass GitLab's own header on.
+// keepCredentialsHome lets only a plain download leave the service, as GitLab's do for
+// object storage. Go would pass on GitLab's own header, and any body.
 func keepCredentialsHome(next *http.Request, via []*http.Request) error {
-	if len(via) > maxRedirects {
+	first := via[0]
+	abroad := func(r *http.Request) bool { return r.URL.Scheme != first.URL.Scheme || r.URL.Host != first.URL.Host }
+	// A stranger who redirects back must not get to aim the token either.
+	left := abroad(next) || slices.ContainsFunc(via, abroad)
+	switch {
+	case len(via) > maxRedirects:
 		return errors.New("too many redirects")
-	}
-	if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
-		next.Header.Del("Authorization")
-		next.Header.Del("Private-Token")
+	case next.Method != first.Method, left && first.Method != http.MethodGet && first.Method != http.MethodHead:
+		return fmt.Errorf("%s redirects a %s, which is not followed; set the address that answers itself", first.URL.Host, first.Method)
+	case left:
+		maps.DeleteFunc(next.Header, func(name string, _ []string) bool { return !slices.Contains(harmlessHeaders, name) })
 	}
 	return nil
 }
+
+var harmlessHeaders = []string{"Accept", "Range", "User-Agent"}

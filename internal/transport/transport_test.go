@@ -5,8 +5,10 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -14,7 +16,12 @@ import (
 
 func get(t *testing.T, client *http.Client, address string) string {
 	t.Helper()
-	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
+	return send(t, client, http.MethodGet, address, "")
+}
+
+func send(t *testing.T, client *http.Client, method, address, content string) string {
+	t.Helper()
+	request, _ := http.NewRequestWithContext(t.Context(), method, address, strings.NewReader(content))
 	request.Header = http.Header{"Private-Token": {"one"}, "Authorization": {"two"}}
 	response, err := client.Do(request)
 	if err != nil {
@@ -25,22 +32,58 @@ func get(t *testing.T, client *http.Client, address string) string {
 	return string(body)
 }
 
-func TestTokensFollowNoRedirectToAnotherHost(t *testing.T) {
-	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if to := r.FormValue("to"); to != "" {
-			http.Redirect(w, r, to, http.StatusFound)
+// redirecting returns a server that redirects as its query says, or else shows what it was sent.
+func redirecting(t *testing.T) (to func(status int, next string) string, address string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if status, err := strconv.Atoi(r.URL.Query().Get("status")); err == nil {
+			http.Redirect(w, r, r.URL.Query().Get("to"), status)
 			return
 		}
-		fmt.Fprint(w, r.Header.Get("Private-Token"), r.Header.Get("Authorization"))
-	})
-	home, storage := httptest.NewServer(handler), httptest.NewServer(handler)
-	defer home.Close()
-	defer storage.Close()
+		body, _ := io.ReadAll(r.Body)
+		fmt.Fprintf(w, "%s%s%s", r.Header.Get("Private-Token"), r.Header.Get("Authorization"), body)
+	}))
+	t.Cleanup(server.Close)
+	return func(status int, next string) string {
+		return fmt.Sprintf("%s?status=%d&to=%s", server.URL, status, url.QueryEscape(next))
+	}, server.URL
+}
+
+func TestTokensFollowNoRedirectToAnotherHost(t *testing.T) {
+	homeTo, home := redirecting(t)
+	storageTo, storage := redirecting(t)
 	transport, _ := New("")
-	for to, want := range map[string]string{home.URL: "onetwo", storage.URL: ""} {
-		if got := get(t, transport.HTTP, home.URL+"?to="+to); got != want {
+	for to, want := range map[string]string{home: "onetwo", storage: "", storageTo(http.StatusFound, home): ""} {
+		if got := get(t, transport.HTTP, homeTo(http.StatusFound, to)); got != want {
 			t.Errorf("%s got %q", to, got)
 		}
+	}
+}
+
+func TestAWriteFollowsARedirectOnlyWholeAndAtHome(t *testing.T) {
+	homeTo, home := redirecting(t)
+	_, storage := redirecting(t)
+	transport, _ := New("")
+	for address, want := range map[string]string{
+		homeTo(http.StatusPermanentRedirect, home):    "onetwothree",
+		homeTo(http.StatusPermanentRedirect, storage): "redirects a POST",
+		homeTo(http.StatusTemporaryRedirect, storage): "redirects a POST",
+		homeTo(http.StatusMovedPermanently, home):     "redirects a POST", // it would become a GET, and seem to succeed
+	} {
+		if got := send(t, transport.HTTP, http.MethodPost, address, "three"); !strings.Contains(got, want) {
+			t.Errorf("%s got %q", address, got)
+		}
+	}
+}
+
+func TestAWebSocketFollowsNoRedirect(t *testing.T) {
+	homeTo, _ := redirecting(t)
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	defer elsewhere.Close()
+	transport, _ := New("")
+	address := "ws" + strings.TrimPrefix(homeTo(http.StatusTemporaryRedirect, elsewhere.URL), "http")
+	_, response, err := transport.Socket.DialContext(t.Context(), address, nil) //nolint:bodyclose // the dialer has
+	if err == nil || response.StatusCode != http.StatusTemporaryRedirect {
+		t.Errorf("got %v", err)
 	}
 }
 
