@@ -62,7 +62,7 @@ func TestTheRulesAnswerStaysWhenTheModelFails(t *testing.T) {
 	t.Parallel()
 	for want, spoil := range map[string]func(*modelsim.Server){
 		"cited no line that is in the log": func(m *modelsim.Server) { m.Say(wording("a line of its own making", "Invented.")) },
-		"JSON object":                         func(m *modelsim.Server) { m.Say("Invented prose.") },
+		"JSON object":                      func(m *modelsim.Server) { m.Say("Invented prose.") },
 		"llm.key":                          func(m *modelsim.Server) { m.Faults.Add(faults.Fault{Status: http.StatusUnauthorized}) },
 	} {
 		s, model := withModel(t, stage.Options{}, modelsim.Options{})

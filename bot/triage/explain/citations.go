@@ -37,13 +37,13 @@ func shown(cited, others []evidence.Line) []evidence.Line {
 	return lines
 }
 
-// findQuotes returns the excerpt's lines that the quotes come from. Spacing may differ.
+// findQuotes returns the excerpt's lines that the quotes come from.
 func findQuotes(quotes []string, excerpt []evidence.Line) []evidence.Line {
 	var found []evidence.Line
 	for quote := range strings.SplitSeq(strings.Join(quotes, "\n"), "\n") {
-		quote = oneLine(quote)
+		quote = gist(quote)
 		at := slices.IndexFunc(excerpt, func(line evidence.Line) bool {
-			text := oneLine(line.Text)
+			text := gist(line.Text)
 			return quote != "" && text == quote || len(quote) >= shortestQuote && strings.Contains(text, quote)
 		})
 		if at >= 0 {
@@ -56,6 +56,11 @@ func findQuotes(quotes []string, excerpt []evidence.Line) []evidence.Line {
 // indexOf finds a line of the log among lines, however each is clipped.
 func indexOf(lines []evidence.Line, line evidence.Line) int {
 	return slices.IndexFunc(lines, func(l evidence.Line) bool { return l.Number == line.Number })
+}
+
+// gist drops what models change when they copy a line: spacing, letter case, and the marks around it.
+func gist(s string) string {
+	return strings.Trim(strings.ToLower(oneLine(s)), " .…`\"'")
 }
 
 func oneLine(s string) string {

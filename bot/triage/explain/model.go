@@ -14,6 +14,7 @@ import (
 	"text/template"
 
 	"pitcrew/internal/llm"
+	"pitcrew/parsers/evidence"
 	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/signatures"
 )
@@ -141,11 +142,15 @@ func (f *Failure) reword(exchange llm.Exchange) error {
 		f.Owner = named
 	}
 	f.Model = exchange.Model
-	f.Summary = markdown.Clip(oneLine(written.Summary), summaryChars)
-	f.Evidence = shown(cited, f.Evidence)
-	if advice := (signatures.Advice{Developer: steps(written.Developer), Infrastructure: steps(written.Infrastructure)}); len(advice.Developer)+len(advice.Infrastructure) > 0 {
+	if f.Owner == signatures.Developer {
+		written.Infrastructure = nil // small models fill every field, and so blame a second party
+	}
+	advice := signatures.Advice{Developer: f.steps(written.Developer), Infrastructure: f.steps(written.Infrastructure)}
+	if len(advice.Developer)+len(advice.Infrastructure) > 0 {
 		f.Advice = advice
 	}
+	f.Summary = markdown.Clip(oneLine(written.Summary), summaryChars)
+	f.Evidence = shown(cited, f.Evidence)
 	return nil
 }
 
@@ -160,10 +165,12 @@ func (f *Failure) Reuse(earlier Failure) {
 	}
 }
 
-func steps(written []string) []string {
+// steps returns the advice that is worth its room: not repeats, and not whole lines of the log.
+func (f *Failure) steps(written []string) []string {
 	var kept []string
 	for _, step := range written {
-		if step = markdown.Clip(oneLine(step), stepChars); step != "" && len(kept) < stepsPerSide && !slices.Contains(kept, step) {
+		echo := slices.ContainsFunc(f.Lines, func(line evidence.Line) bool { return gist(line.Text) == gist(step) })
+		if step = markdown.Clip(oneLine(step), stepChars); step != "" && !echo && len(kept) < stepsPerSide && !slices.Contains(kept, step) {
 			kept = append(kept, step)
 		}
 	}
