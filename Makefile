@@ -2,18 +2,22 @@ PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PACKAGES ?= ./...
 BENCH ?= .
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64
+DIST ?= dist
 
 # Run by version, so that its dependencies stay out of go.mod.
 GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install demo test test-all lint bench
+.PHONY: build install release demo test test-all lint bench
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/pitcrew ./cmd/pitcrew
 
 install: build
-	install -d $(DESTDIR)$(PREFIX)/bin
-	install -m 0755 bin/pitcrew $(DESTDIR)$(PREFIX)/bin/pitcrew
+	scripts/install bin/pitcrew '$(DESTDIR)$(PREFIX)'
+
+release:
+	scripts/release '$(VERSION)' '$(DIST)' $(PLATFORMS)
 
 demo:
 	@go run ./cmd/demo $(SCENE)
