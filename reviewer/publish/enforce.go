@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
@@ -33,7 +34,8 @@ func (b *Board) enforce(ctx context.Context, state State, next *record) (warning
 			err, next.Gated = errors.Join(err, failure), true
 		}
 	}
-	try(b.approve(ctx, verdict == reviewer.Ship && b.Author.ID != b.Me.ID), "GitLab does not let Pitcrew's account approve this merge request.")
+	own := b.Author.ID == b.Me.ID || strings.HasPrefix(b.SourceBranch, gitlab.FixBranchPrefix) // another account may have pushed a fix
+	try(b.approve(ctx, verdict == reviewer.Ship && !own), "GitLab does not let Pitcrew's account approve this merge request.")
 	if state.Phase == Final || !gate {
 		try(b.requestChanges(ctx, verdict == reviewer.Block), "GitLab does not let Pitcrew's account request changes here.")
 	}
