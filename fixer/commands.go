@@ -52,7 +52,7 @@ func (f *Fixer) admit(ctx context.Context, request chat.Request) (r record, err 
 	if err != nil {
 		return r, err
 	} else if owner != "" && owner != request.UserID {
-		return r, refusal("Only the person who started this thread may start a fix here. Paste the job's link in a thread of your own to get the button.")
+		return r, onlyStarterOf("this thread")
 	}
 	asker, err := f.People.GitLabUser(ctx, request.UserID)
 	role := gitlab.NoRole
@@ -68,8 +68,14 @@ func (f *Fixer) admit(ctx context.Context, request chat.Request) (r record, err 
 	s, err := f.examine(ctx, failure)
 	if err != nil {
 		return r, err
-	} else if owner == "" && (s.job.User == nil || s.job.User.ID != asker.ID) {
-		return r, refusal("Only the person who started the pipeline may start a fix here. Paste the job's link in a thread of your own to get the button.")
+	}
+	if owner == "" { // a job's own user is whoever has last retried or played it
+		pipeline, err := f.GitLab.Pipeline(ctx, failure.ProjectID, s.job.Pipeline.ID)
+		if err != nil {
+			return r, err
+		} else if pipeline.User == nil || pipeline.User.ID != asker.ID {
+			return r, onlyStarterOf("the pipeline")
+		}
 	}
 	if err := f.checkSandbox(ctx); errors.Is(err, sandbox.ErrUnavailable) {
 		return r, refusal("I have " + f.inert(err.Error()) + ".")
@@ -83,6 +89,10 @@ func (f *Fixer) admit(ctx context.Context, request chat.Request) (r record, err 
 		return r, err
 	}
 	return r, f.stillRed(ctx, s)
+}
+
+func onlyStarterOf(what string) error {
+	return refusal("Only the person who started " + what + " may start a fix here. Paste the job's link in a thread of your own to get the button.")
 }
 
 func (f *Fixer) newRecord(ctx context.Context, request chat.Request, failure Failure, s subject, assignee int64) (record, error) {

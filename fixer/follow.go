@@ -10,6 +10,7 @@ import (
 
 	"pitcrew/internal/chat"
 	"pitcrew/internal/queue"
+	"pitcrew/internal/telemetry"
 	"pitcrew/parsers/markdown"
 )
 
@@ -51,8 +52,7 @@ func (f *Fixer) follow(ctx context.Context, job followJob) error {
 	if unshown != nil && (r.Shown == "" || r.State == done) {
 		return unshown
 	} else if r.State == done {
-		_, err := f.DB.ExecContext(ctx, `UPDATE fixes SET finished_at = $1 WHERE id = $2`, f.Now().UnixMilli(), r.ID)
-		return err
+		return f.finish(ctx, r)
 	}
 
 	before := *r
@@ -90,6 +90,26 @@ func (f *Fixer) step(ctx context.Context, r *record) error {
 		return f.clearUp(ctx, r)
 	}
 	return f.Queue.Ensure(ctx, workJob{FixID: r.ID, Round: r.Round})
+}
+
+// finish follows the final post. What that had to leave out of a failure, the asker gets directly.
+func (f *Fixer) finish(ctx context.Context, r *record) error {
+	if r.Outcome == failed && !r.Body.V.ShowCode {
+		whole := *r
+		whole.Body.V.ShowCode = true
+		place, err := f.Chat.Direct(ctx, r.Body.V.AskerID)
+		if err == nil {
+			_, err = f.Chat.Send(ctx, "fix/"+r.ID+"/details", place, whole.message())
+		}
+		if err != nil && !chat.Final(err) {
+			return err
+		}
+	}
+	_, err := f.DB.ExecContext(ctx, `UPDATE fixes SET finished_at = $1 WHERE id = $2`, f.Now().UnixMilli(), r.ID)
+	if err == nil {
+		telemetry.Outcome(ctx, "fix", string(r.Outcome))
+	}
+	return err
 }
 
 // show makes the fix's one post say how it stands.

@@ -98,8 +98,9 @@ func (r *record) subject() string {
 	return fmt.Sprintf("Fix the job %s on %s", plain(r.Job), plain(r.Body.V.Source))
 }
 
+// commitMessage names the round, so that no two share a commit, and with it their pipelines.
 func (r *record) commitMessage() string {
-	return fmt.Sprintf("%s\n\nMade by Pitcrew, by %s. The job that failed:\n%s", r.subject(), r.Method, r.Body.V.JobURL)
+	return fmt.Sprintf("%s\n\nMade by Pitcrew, by %s. The job that failed:\n%s\n\nPitcrew-Fix: %s/%d", r.subject(), r.Method, r.Body.V.JobURL, r.ID, r.Round)
 }
 
 func (r *record) title() string {

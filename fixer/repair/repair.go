@@ -145,6 +145,9 @@ func (r *Repairer) Repair(ctx context.Context, task Task) (Outcome, error) {
 			return w.outcome, err
 		}
 	}
+	if w.blind != "" {
+		w.tried("Reproducing it in the sandbox", w.blind)
+	}
 	w.outcome.Status, w.outcome.Recipes, w.outcome.Model = NotFixed, nil, ""
 	return w.outcome, nil
 }
