@@ -16,7 +16,7 @@ func (b *bot) addReview(context.Context) error {
 	b.add(&serve.Reviews{
 		Reviewer: r, Forge: mergerequest.NewForge(b.services, b.me), Chat: b.chat, People: b.people, Access: b.access,
 		DB: b.db, Documents: b.documents, Queue: b.queue, Journal: b.journal, Now: b.now,
-		Enrolled: b.config.Enrolled, Delay: b.config.Review.Delay,
+		Enrolled: b.config.Enrolled, Delay: b.config.Review.Delay, PollInterval: b.config.PollInterval,
 	})
 	return nil
 }

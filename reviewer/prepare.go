@@ -59,8 +59,11 @@ func (w *work) read(ctx context.Context, revision string, names []string) (map[s
 // admit decides, by its content, whether a model is to read a file.
 func (w *work) admit(f *file, before, after []byte) {
 	// A stamp that the change itself adds to a file does not hide the file.
-	isGenerated := (f.raw.Created || stamped(before)) && (f.raw.Deleted || stamped(after))
-	if (isGenerated || w.change.Generated[f.Path]) && !paths().Migration.Match(f.Path) {
+	isGenerated := w.change.Generated[f.Path] // the forge goes by the new stamp too
+	if f.raw.Deleted && stamped(before) || stamped(after) {
+		isGenerated = f.raw.Created || stamped(before)
+	}
+	if isGenerated && !paths().Migration.Match(f.Path) {
 		f.Reason = generated
 		return
 	}

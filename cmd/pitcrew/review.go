@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -97,7 +96,7 @@ func (a *app) review(cmd *cobra.Command, flags reviewFlags, source string) (err 
 	if flags.noModel {
 		run.reviewer.Models = nil
 	}
-	progress, stop := heartbeat(cmd.ErrOrStderr(), 30*time.Second)
+	progress, stop := heartbeat(cmd.ErrOrStderr(), 15*time.Second)
 	run.reviewer.Progress = progress
 	var report reviewer.Report
 	if strings.Contains(source, "://") {
@@ -142,10 +141,7 @@ func (r *reviewRun) review(ctx context.Context, change reviewer.Change, previous
 
 func (r *reviewRun) print(out io.Writer, report reviewer.Report) (err error) {
 	if report.Seen = nil; r.json {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(report)
+		err = printJSON(out, report)
 	} else {
 		_, err = fmt.Fprintln(out, r.services.Redactor.Text(report.Text()))
 	}

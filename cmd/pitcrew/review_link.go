@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"time"
 
+	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
 	"pitcrew/internal/llm"
 	"pitcrew/parsers/links"
@@ -86,7 +89,16 @@ func (r *reviewRun) post(ctx context.Context, board *publish.Board, state publis
 	if state.Glass.Broken != nil {
 		return board.Publish(ctx, state)
 	}
-	if board.OptedOut() || board.State != gitlab.Opened {
+	if state.Releaser, err = releaser(board.Settings); err != nil {
+		return reviewer.Report{}, err
+	}
+	ask, err := board.LastOrder(ctx, mergerequest.Review, gitlab.Reporter)
+	if err != nil {
+		return reviewer.Report{}, err
+	} else if ask != nil && ask.ID <= state.AskedBy {
+		ask = nil
+	}
+	if board.OptedOut() && ask == nil || board.State != gitlab.Opened {
 		report := reviewer.Report{}.Unreviewed(board.Version(), "Not reviewed, since "+board.Exempt()+".")
 		report.Verdict = ""
 		if state.Phase, state.Why = publish.Behind, board.Exempt(); !board.Blank() && state.Report.Version != board.Version() {
@@ -95,7 +107,7 @@ func (r *reviewRun) post(ctx context.Context, board *publish.Board, state publis
 		return report, err
 	}
 
-	failure := r.bringUpToDate(ctx, board, &state)
+	failure := r.bringUpToDate(ctx, board, &state, ask)
 	if failure != nil {
 		state.Report = state.Report.Unreviewed(board.Version(), board.Redact(fmt.Sprintf("The review could not run: %v.", failure)))
 	}
@@ -119,14 +131,28 @@ func (r *reviewRun) post(ctx context.Context, board *publish.Board, state publis
 	return state.Report, errors.Join(failure, err)
 }
 
-// bringUpToDate does all that needs a model: the review, unless this head has had it, and the replies.
-func (r *reviewRun) bringUpToDate(ctx context.Context, board *publish.Board, state *publish.State) error {
+// releaser returns who has pressed the button of a project that publishes manually. In
+// a pipeline that is the job's own; at a terminal, typing --publish is as good.
+func releaser(settings config.ProjectReview) (string, error) {
+	switch {
+	case settings.Publishing != config.Manual || os.Getenv("GITLAB_CI") == "":
+		return "", nil
+	case os.Getenv("CI_JOB_MANUAL") == "":
+		return "", errors.New("the project has review.publishing: manual, so give this job `when: manual`, or drop --publish")
+	}
+	return os.Getenv("GITLAB_USER_LOGIN"), nil
+}
+
+// bringUpToDate does all that needs a model: the review, unless this head has had it
+// and nobody asks for another, and the replies.
+func (r *reviewRun) bringUpToDate(ctx context.Context, board *publish.Board, state *publish.State, ask *mergerequest.Order) error {
 	change, repo, err := board.Change(ctx)
 	if err != nil {
 		return err
 	}
 	defer repo.Close()
-	if state.Report.Version != change.Version || !state.Report.Complete {
+	change.Anew = ask != nil || r.repins(state.Report)
+	if change.Anew || state.Report.Version != change.Version || !state.Report.Complete {
 		running := *state
 		running.Phase = publish.Running
 		if _, err := board.Publish(ctx, running); err != nil {
@@ -136,7 +162,9 @@ func (r *reviewRun) bringUpToDate(ctx context.Context, board *publish.Board, sta
 		if err != nil {
 			return err
 		}
-		state.Report = report
+		if state.Report = report; ask != nil {
+			state.AskedBy = ask.ID
+		}
 	}
 	questions, err := board.Questions(ctx, state.Memory)
 	if err != nil || r.reviewer.Models == nil {
@@ -150,4 +178,9 @@ func (r *reviewRun) bringUpToDate(ctx context.Context, board *publish.Board, sta
 		}
 	}
 	return nil
+}
+
+// repins reports whether --depth asks for another review than a report has had.
+func (r *reviewRun) repins(report reviewer.Report) bool {
+	return !slices.Contains([]config.Depth{"", config.Auto, report.Tier, report.Depth()}, r.pinned)
 }

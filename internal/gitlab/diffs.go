@@ -3,6 +3,7 @@ package gitlab
 import (
 	"context"
 	"slices"
+	"time"
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 )
@@ -33,4 +34,14 @@ func (c *Client) diffs(ctx context.Context, project, iid int64, limit int) ([]*F
 	return list(ctx, limit, func(page ...api.RequestOptionFunc) ([]*FileDiff, *api.Response, error) {
 		return c.api.MergeRequests.ListMergeRequestDiffs(project, iid, options, page...)
 	})
+}
+
+// DiffedAt returns when a merge request got its present diff, by a push or a new
+// target. It is zero if that diff is not of this head.
+func (c *Client) DiffedAt(ctx context.Context, project, iid int64, head string) (time.Time, error) {
+	versions, err := one(c.api.MergeRequests.GetMergeRequestDiffVersions(project, iid, nil, api.WithContext(ctx)))
+	if len(versions) == 0 || versions[0].HeadCommitSHA != head {
+		return time.Time{}, err
+	}
+	return *versions[0].CreatedAt, nil
 }

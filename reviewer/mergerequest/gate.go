@@ -31,7 +31,7 @@ func (v *View) Exempt() string {
 	return ""
 }
 
-// Glass says what has come of people's attempts to break the glass since the last push.
+// Glass says what has come of people's attempts to break the glass on the present diff.
 type Glass struct {
 	// Broken is the attempt that counts, if any. Refused names one who lacks the role.
 	Broken  *reviewer.Override
@@ -46,18 +46,19 @@ func (v *View) GlassRole() gitlab.Role {
 	return gitlab.Maintainer
 }
 
-// Glass looks for "break glass". It passes the head that the person had before them, and no later one.
+// Glass looks for "break glass". It passes the diff that the person had before them:
+// no later head, and no other target.
 func (v *View) Glass(ctx context.Context) (glass Glass, err error) {
 	attempts := v.Orders(BreakGlass)
 	if len(attempts) == 0 {
 		return glass, nil
 	}
-	pushed, err := v.GitLab.PushedAt(ctx, v.ProjectID, v.IID, v.SHA)
-	if err != nil || pushed.IsZero() {
+	since, err := v.GitLab.DiffedAt(ctx, v.ProjectID, v.IID, v.SHA)
+	if err != nil || since.IsZero() {
 		return glass, err
 	}
 	for _, attempt := range attempts {
-		if attempt.CreatedAt.Before(pushed) {
+		if attempt.CreatedAt.Before(since) {
 			continue
 		}
 		allowed, err := v.Has(ctx, attempt.Note, v.GlassRole())

@@ -22,6 +22,8 @@ type Memory struct {
 	Report reviewer.Report `json:"report"`
 	// Responses are by the id of the note that was considered.
 	Responses map[int64]reviewer.Response `json:"responses,omitempty"`
+	// AskedBy is the last note that has asked for a review, and was heard.
+	AskedBy int64 `json:"asked_by,omitempty"`
 }
 
 // Hear keeps the response to a note.
@@ -82,7 +84,10 @@ func Read(view *mergerequest.View) *Board {
 }
 
 // Blank reports whether the bot has published nothing here.
-func (b *Board) Blank() bool { return b.summary == nil && len(b.threads) == 0 }
+func (b *Board) Blank() bool { return b.summary == nil && !b.HasThreads() }
+
+// HasThreads reports whether any finding has a thread.
+func (b *Board) HasThreads() bool { return len(b.threads) > 0 }
 
 // Link returns the address of the summary, or else of the merge request.
 func (b *Board) Link() string {

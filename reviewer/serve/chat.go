@@ -14,6 +14,7 @@ import (
 	"pitcrew/parsers/links"
 	"pitcrew/parsers/markdown"
 	"pitcrew/reviewer"
+	"pitcrew/reviewer/mergerequest"
 	"pitcrew/reviewer/publish"
 )
 
@@ -119,22 +120,7 @@ func (r *Reviews) tell(ctx context.Context, s subject, board *publish.Board, d d
 		return nil
 	}
 	message := r.message(board, state, report)
-	send := func(key string, place chat.Place) error {
-		if _, err := r.Chat.Send(ctx, key, place, message); !chat.Final(err) {
-			return err
-		}
-		return nil
-	}
-	var err error
-	for _, request := range d.Waiting {
-		err = errors.Join(err, send(request.Key+"/reviewed", request.Place))
-	}
-	if err == nil && len(d.Waiting) > 0 {
-		_, err = r.dossiers().Update(ctx, s.key(), func(now *dossier) error {
-			now.Waiting = slices.DeleteFunc(now.Waiting, func(request chat.Request) bool { return slices.Contains(d.Waiting, request) })
-			return nil
-		})
-	}
+	err := r.answer(ctx, s, d.Waiting, message)
 	if err != nil || state.Phase != publish.Held || board.Blank() || board.State != gitlab.Opened {
 		return err
 	}
@@ -146,11 +132,48 @@ func (r *Reviews) tell(ctx context.Context, s subject, board *publish.Board, d d
 	if err != nil {
 		return err
 	}
-	return send(reviewJob{s, d.Done.Number}.run()+"/held", place)
+	return r.send(ctx, reviewJob{s, d.Done.Number}.run()+"/held", place, message)
+}
+
+// tellOfNoDiff answers those who would otherwise wait for ever.
+func (r *Reviews) tellOfNoDiff(ctx context.Context, s subject, view *mergerequest.View) error {
+	d, err := r.dossiers().Get(ctx, s.key())
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("GitLab has no diff of %s, so I cannot review it. Check that both its branches exist.", named(view, view.WebURL))
+	return r.answer(ctx, s, d.Waiting, chat.Message{Text: text})
+}
+
+// answer sends a message to those who wait, who then wait no more.
+func (r *Reviews) answer(ctx context.Context, s subject, waiting []chat.Request, message chat.Message) (err error) {
+	for _, request := range waiting {
+		err = errors.Join(err, r.send(ctx, request.Key+"/reviewed", request.Place, message))
+	}
+	if err != nil || len(waiting) == 0 {
+		return err
+	}
+	_, err = r.dossiers().Update(ctx, s.key(), func(d *dossier) error {
+		d.Waiting = slices.DeleteFunc(d.Waiting, func(request chat.Request) bool { return slices.Contains(waiting, request) })
+		return nil
+	})
+	return err
+}
+
+// send takes a place that is closed to the bot for good as served.
+func (r *Reviews) send(ctx context.Context, key string, place chat.Place, message chat.Message) error {
+	if _, err := r.Chat.Send(ctx, key, place, message); !chat.Final(err) {
+		return err
+	}
+	return nil
+}
+
+func named(view *mergerequest.View, address string) string {
+	return markdown.Link(markdown.Code(fmt.Sprint(view.Project, "!", view.IID)), address)
 }
 
 func (r *Reviews) message(board *publish.Board, state publish.State, report reviewer.Report) chat.Message {
-	name := markdown.Link(markdown.Code(fmt.Sprint(board.Project, "!", board.IID)), board.Link())
+	name := named(board.View, board.Link())
 	switch {
 	case report.Override != nil:
 		return chat.Message{Text: fmt.Sprintf("**Passed:** %s has broken the glass on %s, so I have not reviewed it again.", markdown.Text(report.Override.By), name)}

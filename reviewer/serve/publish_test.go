@@ -123,7 +123,7 @@ func TestForeignTextIsInert(t *testing.T) {
 func TestGate(t *testing.T) {
 	grave := minus
 	grave.Priority = "P0"
-	s := set(t, "authority: gate", script{}).start().open(gitlabsim.Proposal{}, files{"a.go": "package cart\n"})
+	s := set(t, "authority: gate", script{}).polling().start().open(gitlabsim.Proposal{}, files{"a.go": "package cart\n"})
 	s.shows("**Ship:**")
 	s.expect(s.approved() && s.status() == gitlabsim.Success, "Ship is not approved: %s", s.status())
 

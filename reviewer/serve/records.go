@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pitcrew/internal/store"
+	"pitcrew/internal/telemetry"
 	"pitcrew/reviewer"
 	"pitcrew/reviewer/mergerequest"
 	"pitcrew/reviewer/publish"
@@ -41,20 +43,35 @@ func (r *Reviews) unlock(ctx context.Context, job syncJob) {
 	_, _ = r.DB.ExecContext(context.WithoutCancel(ctx), `DELETE FROM review_locks WHERE subject = $1 AND holder = $2`, job.key(), job.Cause)
 }
 
+// count counts an outcome if a statement has added its row, and so once however often a job is repeated.
+func (r *Reviews) count(ctx context.Context, outcome, insert string, args ...any) error {
+	result, err := r.DB.ExecContext(ctx, insert, args...)
+	if err != nil {
+		return err
+	}
+	rows, err := result.RowsAffected()
+	if rows > 0 {
+		telemetry.Outcome(ctx, "review", outcome)
+	}
+	return err
+}
+
 func (r *Reviews) recordReview(ctx context.Context, job reviewJob, d dossier) error {
-	report := d.Report
-	_, err := r.DB.ExecContext(ctx, `
+	report, outcome := d.Report, string(d.Report.Verdict)
+	if !report.Complete {
+		outcome = "incomplete"
+	}
+	return r.count(ctx, outcome, `
 		INSERT INTO reviews (id, project, iid, head, depth, verdict, complete, findings, tokens, cost, took_ms, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING`,
 		job.run(), d.Project, job.IID, report.Head, string(report.Depth()), string(report.Verdict), report.Complete, len(report.Open()),
 		report.Receipt.Tokens(), report.Receipt.Cost, report.Receipt.TookMillis, r.Now().UnixMilli())
-	return err
 }
 
 // recordActions keeps who has overruled a review, or released one.
 func (r *Reviews) recordActions(ctx context.Context, board *publish.Board, state publish.State) (err error) {
 	record := func(action, head, username, reason string) {
-		_, failure := r.DB.ExecContext(ctx, `
+		failure := r.count(ctx, strings.ReplaceAll(action, " ", "-"), `
 			INSERT INTO review_actions (project, iid, head, action, username, reason, created_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
 			board.Project, board.IID, head, action, username, store.Text(reason), r.Now().UnixMilli())

@@ -13,6 +13,7 @@ import (
 	"pitcrew/internal/llm"
 	"pitcrew/internal/queue"
 	"pitcrew/internal/store"
+	"pitcrew/internal/telemetry"
 	"pitcrew/reviewer"
 	"pitcrew/reviewer/mergerequest"
 	"pitcrew/reviewer/publish"
@@ -56,6 +57,7 @@ func (r *Reviews) review(ctx context.Context, job reviewJob) error {
 	_, misconfigured := errors.AsType[reviewer.SettingsError](err)
 	switch {
 	case errors.Is(err, errStale):
+		telemetry.Outcome(ctx, "review", "stale")
 		return nil
 	case errors.Is(err, mergerequest.ErrMoved):
 		// The sync says what is wanted now, which may be this after all.

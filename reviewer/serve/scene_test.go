@@ -29,7 +29,7 @@ var (
 // A scene is the real bot, a project whose webhooks reach it, and one merge request.
 type scene struct {
 	*stage.Stage
-	t       *testing.T
+	t       testing.TB
 	model   *reviewtest.Model
 	project *gitlabsim.Project
 	mr      *gitlabsim.MergeRequest
@@ -39,12 +39,24 @@ type scene struct {
 func set(t *testing.T, settings string, says script) *scene {
 	t.Helper()
 	t.Parallel()
-	s := &scene{Stage: stage.New(t, stage.Options{Patience: 90 * time.Second}), t: t, model: reviewtest.Start(t, modelsim.Options{})}
+	return build(t, stage.Options{}, settings, says)
+}
+
+func build(t testing.TB, opts stage.Options, settings string, says script) *scene {
+	t.Helper()
+	opts.Patience = 90 * time.Second
+	s := &scene{Stage: stage.New(t, opts), t: t, model: reviewtest.Start(t, modelsim.Options{})}
 	s.model.Serve(&s.Config)
 	s.model.Follow(says)
 	s.Config.Review.Delay, s.Config.PollInterval = 0, time.Hour
 	s.project = s.GitLab.AddProject("shop/cart", gitlabsim.Private)
 	s.project.Commit("main", s.Maintainer.GitLab, "Start", files{"cart.go": cart, ".pitcrew.yml": "review: {" + settings + "}\n"})
+	return s
+}
+
+// polling lets the bot sweep and poll, where webhooks would otherwise be all that it has.
+func (s *scene) polling() *scene {
+	s.Config.PollInterval = 200 * time.Millisecond
 	return s
 }
 

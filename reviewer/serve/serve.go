@@ -40,6 +40,8 @@ type Reviews struct {
 	Enrolled config.Paths
 	// Delay is how long a review waits for a further push.
 	Delay time.Duration
+	// PollInterval is how often threads are polled at most.
+	PollInterval time.Duration
 }
 
 // A subject is a merge request.
@@ -71,10 +73,8 @@ type dossier struct {
 	// Backlog is the head that it had when its project was enrolled.
 	Backlog string `json:"backlog,omitempty"`
 
-	// Ask is the key of the last request, AskedBy the last note that was one, and
-	// Waiting those in chat that have yet to hear.
+	// Ask is the key of the last request, and Waiting those in chat that have yet to hear.
 	Ask     string         `json:"ask,omitempty"`
-	AskedBy int64          `json:"asked_by,omitempty"`
 	Waiting []chat.Request `json:"waiting,omitempty"`
 
 	// Releaser has had the report published. Only a note after LastNote can do that.
@@ -91,6 +91,8 @@ func (r *Reviews) Register() {
 	queue.Handle(r.Queue, queue.Background, r.sync)
 	queue.Handle(r.Queue, queue.Review, r.review)
 	queue.Handle(r.Queue, queue.Review, r.respond)
+	queue.Handle(r.Queue, queue.Background, r.poll)
+	r.Queue.Every(r.PollInterval, pollJob{})
 }
 
 // Commands returns the feature's rows of the command table.

@@ -47,7 +47,7 @@ func (r *Reviews) sync(ctx context.Context, job syncJob) error {
 		if waited := r.Now().Sub(*view.UpdatedAt); waited < diffPatience {
 			return queue.Snooze(max(soon, waited/10))
 		}
-		return nil
+		return r.tellOfNoDiff(ctx, job.subject, view)
 	}
 	board := publish.Read(view)
 	glass, err := board.Glass(ctx)
@@ -58,7 +58,7 @@ func (r *Reviews) sync(ctx context.Context, job syncJob) error {
 	if err != nil {
 		return err
 	}
-	err = r.show(ctx, job.subject, board, glass, d)
+	err = errors.Join(r.show(ctx, job.subject, board, glass, d), r.follow(ctx, job.subject, board))
 	if d.Wanted.Head != "" {
 		err = errors.Join(err, r.Queue.Once(ctx, fmt.Sprint(job.key(), "/", d.Wanted.Number), reviewJob{job.subject, d.Wanted.Number}))
 	}
@@ -125,7 +125,7 @@ func (r *Reviews) show(ctx context.Context, s subject, board *publish.Board, gla
 	latest := state.Report
 	held := board.Settings.Publishing == config.Manual && d.Releaser == "" && d.Done.Number > 0
 	if held {
-		state.Memory = publish.Memory{Report: board.Remembered().Report, Responses: d.Responses}
+		state.Memory = publish.Memory{Report: board.Remembered().Report, Responses: d.Responses, AskedBy: d.AskedBy}
 		if state.Report, err = board.Settle(ctx, state.Memory); err != nil {
 			return err
 		}

@@ -39,8 +39,7 @@ func TestWhatWaitsForAWord(t *testing.T) {
 func TestBacklogWaitsForCommitsAndSweepsSuffice(t *testing.T) {
 	s := set(t, "", script{}).open(gitlabsim.Proposal{}, nil)
 	s.SetTime(s.Now().Add(time.Hour))
-	s.Config.PollInterval = 200 * time.Millisecond
-	s.Start()
+	s.polling().Start()
 	s.Until("the first sweep", func() bool { return s.Count(`SELECT count(*) FROM sweeps WHERE swept_at > 0`) > 0 })
 	s.mr.Comment(s.Maintainer.GitLab, "Still needed?")
 	s.Until("a look at it", func() bool {

@@ -45,3 +45,15 @@ CREATE TABLE review_locks (
     holder     TEXT NOT NULL,
     expires_at BIGINT NOT NULL
 );
+
+-- Open merge requests with threads of the bot's, which are polled.
+CREATE TABLE review_threads (
+    project_id   BIGINT NOT NULL,
+    iid          BIGINT NOT NULL,
+    project      TEXT NOT NULL,
+    resolved     TEXT NOT NULL, -- the ids of those that were so at synced_at
+    synced_at    BIGINT NOT NULL,
+    max_pause_ms BIGINT NOT NULL,
+    due_at       BIGINT NOT NULL,
+    PRIMARY KEY (project_id, iid)
+);
