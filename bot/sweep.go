@@ -78,7 +78,7 @@ func (b *bot) sweep(ctx context.Context, job sweepJob) error {
 func (b *bot) eventOf(request *gitlab.ListedMergeRequest, now, enrolled time.Time) gitlab.Event {
 	updated := *request.UpdatedAt
 	return gitlab.Event{
-		Key:  fmt.Sprint("sweep/", request.ID, "/", updated.UnixMilli(), "/", request.HasConflicts, "/", now.Sub(updated) > settleTime),
+		Key:  fmt.Sprint("sweep/", request.ID, "/", updated.UnixMilli(), "/", request.SHA, "/", request.HasConflicts, "/", now.Sub(updated) > settleTime),
 		Kind: gitlab.MergeRequestEvent, ProjectID: request.ProjectID, Project: b.services.GitLab.ProjectIn(request.WebURL),
 		IID: request.IID, SHA: request.SHA, Status: request.State, Backlog: updated.Before(enrolled),
 	}
