@@ -5,22 +5,18 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
-
-	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/oasdiff/oasdiff/checker"
-	"github.com/oasdiff/oasdiff/diff"
-	"github.com/oasdiff/oasdiff/load"
+	"time"
 )
 
-// maxDifferences bounds the work of judging, which follows every way to a schema that has changed.
-const maxDifferences = 2_000_000
+const maxContractTime = 2 * time.Minute
 
 // APIContract looks for what would break the clients of the OpenAPI documents (2.0, 3.0
 // and 3.1) between two revisions. It does not apply unless the change touches a document
 // or a file that one refers to.
 func APIContract(ctx context.Context, repo Repo, base, head string) (_ Result, applies bool) {
+	ctx, cancel := context.WithTimeoutCause(ctx, maxContractTime, fmt.Errorf("it takes more than %s", maxContractTime))
+	defer cancel()
 	before, after, err := findDocuments(ctx, repo, base, head)
 	if err != nil {
 		return unavailable(fmt.Sprintf("the files cannot be read: %v", err)), true
@@ -33,17 +29,12 @@ func APIContract(ctx context.Context, repo Repo, base, head string) (_ Result, a
 			continue
 		}
 		if !maps.Equal(old.files, after[i].files) {
-			t.judge(ctx, repo, old, after[i])
+			t.judge(ctx, repo, &old, &after[i])
 		}
 		after = slices.Delete(after, i, i+1)
 	}
-	for _, d := range after {
-		if _, err := d.load(ctx, repo); err != nil {
-			add(&t.gaps, "%s is new and cannot be read: %v", d.path, err)
-		} else {
-			t.compared++
-			add(&t.comments, "%s is new", d.path)
-		}
+	for _, newcomer := range after {
+		t.judge(ctx, repo, nil, &newcomer)
 	}
 	return t.result(), t.compared+len(t.faults)+len(t.gaps) > 0
 }
@@ -59,79 +50,36 @@ func findDocuments(ctx context.Context, repo Repo, base, head string) (before, a
 	return baseTree.documents(glances), headTree.documents(glances), err
 }
 
-func (t *tally) judge(ctx context.Context, repo Repo, before, after document) {
-	is, err := after.load(ctx, repo)
-	if err != nil {
-		add(&t.gaps, "%s cannot be read: %v", after.path, err)
-		return
-	}
-	was, err := before.load(ctx, repo)
-	if err != nil {
-		add(&t.gaps, "%s cannot be read as it was before the change: %v", before.path, err)
-		return
-	}
-	changes, err := breakingChanges(was, is)
-	if err != nil {
+// judge takes nil for what was before a new document.
+func (t *tally) judge(ctx context.Context, repo Repo, before, after *document) {
+	o, err := compare(ctx, repo, before, after)
+	switch {
+	case err != nil:
 		add(&t.gaps, "%s cannot be compared: %v", after.path, err)
 		return
-	}
-	t.compared++
-	if len(changes) == 0 {
+	case o.Unreadable != "":
+		t.gaps = append(t.gaps, o.Unreadable)
+		return
+	case before == nil:
+		add(&t.comments, "%s is new", after.path)
+	case len(o.Faults)+len(o.Doubts) == 0:
 		add(&t.comments, "%s has no breaking change", after.path)
 	}
-	english := checker.NewDefaultLocalizer()
-	for _, change := range changes {
-		reasons, place := &t.doubts, after.path
-		if change.GetLevel() == checker.ERR {
-			reasons = &t.faults
-		}
-		if change.GetPath() != "" {
-			place += ", " + change.GetOperation() + " " + change.GetPath()
-		}
-		add(reasons, "%s: %s", place, change.GetUncolorizedText(english))
-	}
+	t.compared++
+	t.faults, t.doubts = append(t.faults, o.Faults...), append(t.doubts, o.Doubts...)
 }
 
-func breakingChanges(before, after *openapi3.T) (_ checker.Changes, err error) {
-	defer survive(&err)
-	differences, sources, err := diff.GetWithOperationsSourcesMap(diff.NewConfig(), &load.SpecInfo{Spec: before}, &load.SpecInfo{Spec: after})
+func compare(ctx context.Context, repo Repo, before, after *document) (o outcome, err error) {
+	c := comparison{MergeAllOf: true}
+	if c.After, err = after.read(ctx, repo); err == nil && before != nil {
+		c.Before, err = before.read(ctx, repo)
+	}
 	if err != nil {
-		return nil, err
+		return o, err
 	}
-	if weigh(reflect.ValueOf(differences), map[any]int{}) > maxDifferences {
-		return nil, fmt.Errorf("the differences unfold to over %d values", maxDifferences)
+	if o, err = c.runApart(ctx); err != nil { // not every allOf can be merged
+		c.MergeAllOf = false
+		o, err = c.runApart(ctx)
 	}
-	return checker.CheckBackwardCompatibility(checker.NewConfig(checker.GetAllChecks()), differences, sources), nil
-}
-
-// survive turns a panic into an error. The libraries trust a document to be valid, and few are.
-func survive(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("it is not valid OpenAPI (%v)", cause)
-	}
-}
-
-// weigh counts the parts of a difference as if none were shared, without unfolding those that are.
-func weigh(v reflect.Value, known map[any]int) (weight int) {
-	switch v.Kind() {
-	case reflect.Pointer:
-		if v.IsNil() || v.Type().Elem().PkgPath() != reflect.TypeFor[diff.Diff]().PkgPath() || !v.CanInterface() {
-			return 0
-		}
-		part := v.Interface()
-		if _, seen := known[part]; !seen {
-			known[part] = 1 // for a part that holds itself
-			known[part] += weigh(v.Elem(), known)
-		}
-		return known[part]
-	case reflect.Struct:
-		for _, field := range v.Fields() {
-			weight += weigh(field, known)
-		}
-	case reflect.Map, reflect.Slice:
-		for _, item := range v.Seq2() {
-			weight += weigh(item, known)
-		}
-	}
-	return min(weight, maxDifferences+1)
+	return o, err
 }

@@ -3,6 +3,7 @@ package axes
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"maps"
 	"net/url"
 	"path"
@@ -134,5 +135,22 @@ func (d document) successor(after, before []document) int {
 	return slices.IndexFunc(after, func(a document) bool {
 		newcomer := !slices.ContainsFunc(before, func(b document) bool { return b.path == a.path })
 		return newcomer && (a.title == d.title || path.Base(a.path) == path.Base(d.path))
+	})
+}
+
+func (d document) read(ctx context.Context, repo Repo) (*version, error) {
+	names := slices.Sorted(maps.Keys(d.files))
+	var blobs []string
+	var size int64
+	for _, name := range names {
+		blobs, size = append(blobs, d.files[name].Blob), size+d.files[name].Size
+	}
+	if size > maxDocumentBytes {
+		return nil, fmt.Errorf("it is over %d MiB", maxDocumentBytes>>20)
+	}
+	v := &version{Path: d.path, Swagger: d.swagger, Files: map[string][]byte{}}
+	return v, repo.ReadBlobs(ctx, blobs, func(_ string, content []byte) error {
+		v.Files[names[0]], names = bytes.TrimPrefix(content, []byte("\ufeff")), names[1:]
+		return nil
 	})
 }
