@@ -13,6 +13,7 @@ func (b *bot) addReview(context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.DB = b.db
 	b.add(&serve.Reviews{
 		Reviewer: r, Forge: mergerequest.NewForge(b.services, b.me), Chat: b.chat, People: b.people, Access: b.access,
 		DB: b.db, Documents: b.documents, Queue: b.queue, Journal: b.journal, Now: b.now,

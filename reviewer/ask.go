@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -40,11 +41,12 @@ func (w *work) equip(ctx context.Context) error {
 		return errors.Join(err, os.Remove(folder))
 	}
 	checkOut := sync.OnceValue(func() error { return w.change.Repo.Checkout(ctx, w.change.Head, folder) })
-	d.tools = agent.ReadTools(d.root, w.redactor.Text, func(path string) {
+	onRead := func(path string) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.read = append(d.read, path)
-	})
+	}
+	d.tools = agent.ReadTools(d.root, w.redactor.Text, onRead)
 	for i, tool := range d.tools {
 		d.tools[i].Run = func(ctx context.Context, arguments string) (string, error) {
 			if err := checkOut(); err != nil {
@@ -53,7 +55,26 @@ func (w *work) equip(ctx context.Context) error {
 			return tool.Run(ctx, arguments)
 		}
 	}
+	if w.sight.reach == forTools {
+		d.tools = append(d.tools, agent.NewTool("read_diff", "Show how the change alters a file whose diff you were not given.", w.readDiff))
+	}
+	d.tools = append(d.tools, w.sight.mapTools(onRead)...)
 	return nil
+}
+
+type diffArgs struct {
+	Path string `json:"path" jsonschema:"from the repository's root"`
+}
+
+func (w *work) readDiff(_ context.Context, args diffArgs) (string, error) {
+	switch f := w.byPath[path.Clean(args.Path)]; {
+	case f == nil:
+		return "", fmt.Errorf("the change does not touch %s", args.Path)
+	case f.Status == Skipped || f.Status == Trivial: // and so was never redacted
+		return fmt.Sprintf("%s. Its diff is left out: %s.", describe(f.raw), f.Reason), nil
+	default:
+		return w.shown(f.whole).Text, nil
+	}
 }
 
 func (d *desk) close() {
@@ -79,12 +100,11 @@ func (d *desk) charge(answer llm.Answer, used map[string]int) {
 	}
 }
 
-func (d *desk) receipt(took time.Duration) Receipt {
+// bill puts what was spent on a receipt.
+func (d *desk) bill(r *Receipt, took time.Duration) {
 	set := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
-	return Receipt{
-		Models: set(d.models), Tools: maps.Clone(d.used), Read: set(d.read), Cost: d.cost, TookMillis: took.Milliseconds(),
-		PromptTokens: d.usage.Prompt, CachedTokens: d.usage.Cached, CompletionTokens: d.usage.Completion,
-	}
+	r.Models, r.Tools, r.Read, r.Cost, r.TookMillis = set(d.models), maps.Clone(d.used), set(d.read), d.cost, took.Milliseconds()
+	r.PromptTokens, r.CachedTokens, r.CompletionTokens = d.usage.Prompt, d.usage.Cached, d.usage.Completion
 }
 
 // A question is one task for a model.

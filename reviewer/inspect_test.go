@@ -44,6 +44,9 @@ func TestEveryCheckGetsTheSamePrefixAndNoSecret(t *testing.T) {
 
 	prefixes := map[string]bool{}
 	for _, request := range s.model.Requests() {
+		if reviewtest.Step(request) == "survey" {
+			continue
+		}
 		text := request.Messages[1].Text
 		shared := text[:strings.LastIndex(text, "</untrusted>\n\n# Your "+map[bool]string{true: "task", false: "check"}[reviewtest.Step(request) == "coordinator"])]
 		prefixes[fmt.Sprint(request.Tools, request.Messages[0], shared)] = true
@@ -51,7 +54,7 @@ func TestEveryCheckGetsTheSamePrefixAndNoSecret(t *testing.T) {
 			t.Fatalf("a secret or a way out is in:\n%s", text)
 		}
 	}
-	if len(prefixes) != 1 || len(s.model.Requests()) != 7 || report.Receipt.CachedTokens < report.Receipt.PromptTokens/2 {
+	if len(prefixes) != 1 || len(s.model.Requests()) != 8 || report.Receipt.CachedTokens < report.Receipt.PromptTokens/2 {
 		t.Errorf("%d prefixes in %v; %s", len(prefixes), s.model.Steps(), report.Receipt)
 	}
 }
@@ -196,12 +199,12 @@ func TestLargeDiffIsReadInParts(t *testing.T) {
 			if window == 0 {
 				s.config.Review.PartTokens = 4000
 			}
-			s.write(files{"a/1.go": code("a1", 100), "b/1.go": code("b1", 100), "b/2.go": code("b2", 100), "huge.go": code("huge", 900)})
+			s.write(files{"a/1.sh": code("a1", 100), "b/1.sh": code("b1", 100), "b/2.sh": code("b2", 100), "huge.sh": code("huge", 900)})
 			var lines, parts atomic.Int64
 			report := s.review(script{Instead: func(_ string, r modelsim.Request) (modelsim.Reply, bool) {
 				lines.Add(int64(strings.Count(r.Text(), "+|\tresult")))
 				parts.Add(1)
-				if window == 0 && strings.Contains(r.Text(), "File: b/1.go") != strings.Contains(r.Text(), "File: b/2.go") {
+				if window == 0 && strings.Contains(r.Text(), "File: b/1.sh") != strings.Contains(r.Text(), "File: b/2.sh") {
 					t.Error("a cohort that fits was divided")
 				}
 				return modelsim.Reply{}, false

@@ -15,7 +15,7 @@ import (
 // default branch. It goes up to the revision head; with none, to the files as they
 // are now, committed or not.
 func LocalChange(ctx context.Context, local *git.Local, base, head string) (Change, error) {
-	change := Change{Repo: local}
+	change := Change{Project: local.Root, Repo: local}
 	tip, err := local.Resolve(ctx, cmp.Or(head, "HEAD"))
 	switch {
 	case errors.Is(err, git.ErrNotFound) && base == "" && head == "": // no commit yet

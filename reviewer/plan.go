@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -45,14 +44,26 @@ func (p part) has(path string) bool {
 	return slices.ContainsFunc(p, func(f diff.File) bool { return f.Path == path })
 }
 
-// plan picks the tier and the checks, and cuts what is fresh into parts.
-func (w *work) plan() {
+func (w *work) pickTier() {
 	depth := cmp.Or(w.change.Depth, w.policy.Depth)
 	w.report.Tier, w.report.Quick, w.report.Threshold = depth, depth == config.Quick, w.policy.Threshold
 	if depth == config.Auto || depth == config.Quick {
 		w.report.Tier = w.tier()
 	}
-	w.report.Cohorts = w.cohorts()
+}
+
+// fresh returns what there is for a model to read.
+func (w *work) fresh() (diffs []diff.File) {
+	for _, f := range w.files {
+		if f.Status == Planned {
+			diffs = append(diffs, f.fresh)
+		}
+	}
+	return diffs
+}
+
+// plan cuts what is fresh into parts, along the cohorts, and picks the checks.
+func (w *work) plan() {
 	var fresh []diff.File
 	for _, cohort := range w.report.Cohorts {
 		for _, name := range cohort.Files {
@@ -102,21 +113,6 @@ func (w *work) tier() config.Depth {
 		return config.Lite
 	}
 	return config.Trivial
-}
-
-// cohorts groups the files that are not noise, by folder.
-func (w *work) cohorts() []Cohort {
-	folders := map[string][]string{}
-	for _, f := range w.files {
-		if f.Status != Skipped {
-			folders[path.Dir(f.Path)] = append(folders[path.Dir(f.Path)], f.Path)
-		}
-	}
-	cohorts := []Cohort{}
-	for _, folder := range slices.Sorted(maps.Keys(folders)) {
-		cohorts = append(cohorts, Cohort{Key: folder, Files: folders[folder]})
-	}
-	return cohorts
 }
 
 // split fills parts of at most size with files, which are in the order of their cohorts.

@@ -71,6 +71,7 @@ func (w *work) messages(shared, task string) []llm.Message {
 // sharedContext is what every check knows of a part of the change.
 type sharedContext struct {
 	Instructions       []document
+	Survey, Structure  string
 	Hints              []string
 	Title, Description string
 	Notes              []document
@@ -85,7 +86,8 @@ type sharedContext struct {
 // shared renders the context of a part, with the earlier findings that bear on it.
 func (w *work) shared(p part, earlier []Finding) string {
 	c := sharedContext{
-		Instructions: w.policy.instructions, Hints: w.change.Hints, Again: len(w.previous.Seen) > 0 && !w.change.Anew,
+		Instructions: w.policy.instructions, Hints: w.change.Hints, Again: w.again(),
+		Survey: w.sight.survey, Structure: w.sight.structureOf(p),
 		Title: w.change.Title, Description: w.clip(w.change.Description, maxDescription), Notes: w.remarks(w.change.Notes),
 	}
 	for _, f := range w.files {

@@ -35,7 +35,7 @@ func (r Reviewer) Respond(ctx context.Context, change Change, f Finding, thread 
 	if err != nil {
 		return Response{}, err
 	}
-	defer w.desk.close()
+	defer w.close()
 	ctx, cancel := context.WithTimeout(ctx, r.settings.Timeout)
 	defer cancel()
 	if !w.report.Quick {
@@ -44,9 +44,9 @@ func (r Reviewer) Respond(ctx context.Context, change Change, f Finding, thread 
 		}
 	}
 	var shown part
-	if len(w.parts) > 0 {
-		shown = slices.Clone(w.parts[w.partOf(f.Place)])
-		shown = slices.DeleteFunc(shown, func(piece diff.File) bool { return piece.Path != f.Path })
+	if file := w.byPath[f.Path]; file != nil && file.Status == Planned {
+		w.parts = split([]diff.File{file.fresh}, w.settings.PartTokens*bytesPerToken, nil)
+		shown = w.parts[w.partOf(f.Place)]
 	}
 	q := question{step: "reply", role: llm.Judge, shared: w.shared(shown, nil), schema: "reply"}
 	q.task = render("reply", struct {

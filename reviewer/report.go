@@ -9,6 +9,7 @@ import (
 
 	"pitcrew/internal/config"
 	"pitcrew/parsers/diff"
+	"pitcrew/reviewer/codemap"
 )
 
 // A Report is the outcome of a review, and the memory of the next one. All text in
@@ -84,9 +85,26 @@ type FileResult struct {
 }
 
 // A Cohort is a group of changed files that are best read together.
-type Cohort struct {
-	Key   string   `json:"key"`
-	Files []string `json:"files"`
+type Cohort = codemap.Cohort
+
+// ReadingOrder returns the cohorts, unless they neither group nor rank anything.
+func (r Report) ReadingOrder() []Cohort {
+	tells := func(c Cohort) bool { return len(c.Files) > 1 || c.Dependents > 0 && len(r.Cohorts) > 1 }
+	if !slices.ContainsFunc(r.Cohorts, tells) {
+		return nil
+	}
+	return r.Cohorts
+}
+
+// Standing says what a cohort's rank rests on, if anything.
+func Standing(c Cohort) string {
+	switch {
+	case c.ByFolder:
+		return "grouped by folder, since no symbols are known"
+	case c.Dependents > 0:
+		return "used by " + Count(c.Dependents, "other file")
+	}
+	return ""
 }
 
 // An Axis is the verdict on one side of a change.
@@ -98,6 +116,8 @@ type Axis struct {
 // A Receipt says what the last round has cost.
 type Receipt struct {
 	Models []string `json:"models,omitempty"`
+	// Structure counts the changed files by what has mapped them: a language server, or tree-sitter.
+	Structure map[string]int `json:"structure,omitempty"`
 	// Tools counts the calls of each, and Read lists the files that they opened.
 	Tools            map[string]int `json:"tools,omitempty"`
 	Read             []string       `json:"read,omitempty"`
@@ -125,6 +145,9 @@ func (r Receipt) String() string {
 	}
 	for _, tool := range slices.Sorted(maps.Keys(r.Tools)) {
 		facts = append(facts, fmt.Sprintf("%s ×%d", tool, r.Tools[tool]))
+	}
+	for _, source := range slices.Sorted(maps.Keys(r.Structure)) {
+		facts = append(facts, fmt.Sprintf("%s mapped by %s", Count(r.Structure[source], "file"), source))
 	}
 	return strings.Join(append(facts, fmt.Sprintf("%.1f s", (time.Duration(r.TookMillis)*time.Millisecond).Seconds())), ", ")
 }

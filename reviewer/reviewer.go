@@ -4,6 +4,7 @@
 // A review is one function from a change and the previous report to a report:
 //
 //	prepare  drop the noise, redact, see what is new     policy.go, prepare.go, again.go
+//	look     map the repository, group the files         sight.go
 //	plan     pick the tier and the checks, cut parts     plan.go
 //	inspect  run the checks, anchor what they find       scan.go, inspect.go, anchor.go
 //	judge    merge, confirm or refute; see what is fixed judge.go, again.go
@@ -25,9 +26,11 @@ import (
 	"pitcrew/internal/git"
 	"pitcrew/internal/llm"
 	"pitcrew/internal/services"
+	"pitcrew/internal/store"
 	"pitcrew/parsers/diff"
 	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/redact"
+	"pitcrew/reviewer/codemap"
 )
 
 // A Repository holds the revisions of a change.
@@ -45,7 +48,9 @@ type Change struct {
 	// Hints are findings that people in the project have closed without a change.
 	Hints []string
 
-	Repo Repository
+	// Project names the repository in caches, which no other project sees.
+	Project string
+	Repo    Repository
 	Version
 	// Files is the diff from Base to Head. Target is the revision whose settings hold.
 	Files  []diff.File
@@ -70,7 +75,11 @@ type Reviewer struct {
 	// Journal, if set, stands around each exchange with a model, and may return a stored
 	// one instead of asking. Equal prompts have equal keys.
 	Journal func(ctx context.Context, step, key string, ask func() llm.Exchange) llm.Exchange
+	// DB keeps code maps between reviews. Without it, a file in the cache folder does.
+	DB *store.DB
 
+	mapper   codemap.Mapper
+	cacheDir string
 	settings config.Review
 	language string
 	redactor *redact.Redactor
@@ -80,6 +89,7 @@ type Reviewer struct {
 // New returns a Reviewer with the operator's settings and models.
 func New(s services.Services) (Reviewer, error) {
 	r := Reviewer{settings: s.Config.Review, language: s.Config.LLM.Language, redactor: s.Redactor}
+	r.mapper, r.cacheDir = newMapper(s), string(s.Config.CacheDir)
 	if s.Models != nil {
 		r.Models = func(role llm.Task) agent.Model { return s.Models.For(role) }
 	}
@@ -102,8 +112,9 @@ type work struct {
 	parts   []part
 	checks  []Check // those that ask a model
 
-	desk desk
-	ids  map[string]bool // of all findings
+	sight sight
+	desk  desk
+	ids   map[string]bool // of all findings
 	// earlier is how many of the report's findings come from earlier reviews, and
 	// mended holds the checks' word on whether each is fixed, by id.
 	earlier int
@@ -116,6 +127,9 @@ func (r Reviewer) Plan(ctx context.Context, change Change, previous Report) (Rep
 	if err != nil {
 		return Report{}, err
 	}
+	defer w.close()
+	w.look(ctx, forCohorts)
+	w.plan()
 	if r.Models == nil {
 		w.note("No model is configured, so only the checks that need none would run.")
 	}
@@ -131,10 +145,12 @@ func (r Reviewer) Review(ctx context.Context, change Change, previous Report) (R
 	if err != nil {
 		return Report{}, err
 	}
-	defer w.desk.close()
+	defer w.close()
 	limited, cancel := context.WithTimeout(ctx, r.settings.Timeout)
 	defer cancel()
 
+	w.look(limited, w.reach())
+	w.plan()
 	w.carryOver(ctx)
 	w.runScans()
 	w.inspect(ctx, limited)
@@ -145,7 +161,7 @@ func (r Reviewer) Review(ctx context.Context, change Change, previous Report) (R
 	w.closeFixed()
 	w.remember()
 	w.list()
-	w.report.Receipt = w.desk.receipt(time.Since(started))
+	w.desk.bill(&w.report.Receipt, time.Since(started))
 	w.report.Decide()
 	return w.report, nil
 }
@@ -163,12 +179,16 @@ func (r Reviewer) begin(ctx context.Context, change Change, previous Report) (*w
 	if err := w.prepare(ctx); err != nil {
 		return nil, err
 	}
-	w.plan()
+	w.pickTier()
 	return w, nil
 }
 
-// list puts the files into the report.
+// again reports whether this review reads only what is new since an earlier one.
+func (w *work) again() bool { return len(w.previous.Seen) > 0 && !w.change.Anew }
+
+// list puts the files into the report, and the map's notes.
 func (w *work) list() {
+	w.report.Notes = append(w.report.Notes, w.sight.mapNotes()...)
 	for _, f := range w.files {
 		w.report.Files = append(w.report.Files, f.FileResult)
 	}

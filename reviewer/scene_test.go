@@ -69,6 +69,7 @@ func start(t *testing.T, base files) *scene {
 func startWith(t testing.TB, opts modelsim.Options, base files) *scene {
 	s := &scene{TB: t, dir: t.TempDir(), model: reviewtest.Start(t, opts), config: config.Default()}
 	s.model.Serve(&s.config)
+	s.config.CacheDir = config.File(t.TempDir())
 	s.git("init", "-q", "-b", "main")
 	s.commit(base)
 	return s

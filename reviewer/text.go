@@ -30,7 +30,7 @@ func (r Report) Text() string {
 			line("\n%s", f.text())
 		}
 	}
-	var weak, checks, files []string
+	var weak, order, checks, files []string
 	for _, f := range r.Findings {
 		if f.Status == Open && !r.Prominent(f) {
 			weak = append(weak, fmt.Sprintf("%s %s  %s", f.Priority, f.Where(), f.Title))
@@ -38,6 +38,12 @@ func (r Report) Text() string {
 	}
 	row := func(status Outcome, name, reason string) string {
 		return strings.TrimSuffix(fmt.Sprintf("%-9s %s: %s", status, name, reason), ": ")
+	}
+	for i, c := range r.ReadingOrder() {
+		order = append(order, strings.TrimSuffix(fmt.Sprintf("%d. %s, %s", i+1, c.Title, Standing(c)), ", "))
+		for _, name := range c.Files {
+			order = append(order, "   "+name)
+		}
 	}
 	for _, c := range r.Checks {
 		checks = append(checks, row(c.Status, c.Name, c.Reason))
@@ -55,6 +61,7 @@ func (r Report) Text() string {
 	}
 	list("Unconfirmed, or below the threshold", weak)
 	list("Incomplete", r.Gaps)
+	list("Reading order", order)
 	list("Notes", r.Notes)
 	list("Checks", checks)
 	list("Files", files)

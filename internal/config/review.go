@@ -27,12 +27,19 @@ type Review struct {
 	Tokens int `yaml:"tokens"`
 	// PartTokens is how much of a diff goes into one request.
 	PartTokens int `yaml:"part_tokens"`
+
+	// MapCacheMiB limits what is kept of all projects' code maps, embeddings included.
+	MapCacheMiB int64 `yaml:"map_cache_size"`
+	// LanguageServerTime is how long the installed language servers, which run in
+	// fix.sandbox, may take for one review. With 0s none runs.
+	LanguageServerTime time.Duration `yaml:"language_server_time"`
 }
 
 func defaultReview() Review {
 	return Review{
 		Delay: 15 * time.Second, Timeout: 25 * time.Minute, CheckTimeout: 10 * time.Minute,
 		Parallel: 8, Steps: 30, Tokens: 600_000, PartTokens: 24_000,
+		MapCacheMiB: 2048, LanguageServerTime: 30 * time.Second,
 	}
 }
 
@@ -45,6 +52,8 @@ func (c Review) validate() error {
 		refuse(c.Steps < 2, "review.steps", "must be at least 2"),
 		refuse(c.Tokens < 1000, "review.tokens", "must be at least 1000"),
 		refuse(c.PartTokens < 500, "review.part_tokens", "must be at least 500"),
+		refuse(c.MapCacheMiB < 1, "review.map_cache_size", "must be at least 1 (MiB)"),
+		refuse(c.LanguageServerTime < 0 || c.LanguageServerTime > 10*time.Minute, "review.language_server_time", "must be from 0s to 10m"),
 	)
 }
 

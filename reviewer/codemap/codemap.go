@@ -71,6 +71,8 @@ type Mapper struct {
 	DB *store.DB
 	// CacheBytes bounds the caches of all projects together; 0 means 2 GiB.
 	CacheBytes int64
+	// Glance, if set, limits a map to the changed files and this many bytes of those nearest to them.
+	Glance int64
 
 	// Embedder is nil where there is no embeddings model.
 	Embedder Embedder

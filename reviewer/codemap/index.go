@@ -96,8 +96,16 @@ func (m *Map) choose(entries []git.File, changed []string) []*file {
 		return 2*max(nearness[f.path], nearness[f.folder]) + isCode
 	}
 	slices.SortStableFunc(files, func(a, b *file) int { return rank(b) - rank(a) })
-	var size int64
+	var size, beside int64
 	for i, f := range files {
+		if nearness[f.path] < 2 {
+			beside += f.size
+		}
+		if m.mapper.Glance > 0 && beside > m.mapper.Glance {
+			m.note("This review needed only a glance at the code, so its map holds %d of %d files, those near the change first.", i, len(files))
+			files = files[:i]
+			break
+		}
 		if size += f.size; size > maxMapSize || i == maxMapFiles {
 			m.note("The code map holds %d of %d files, those near the change first; its limits are %d files and %d MiB.", i, len(files), maxMapFiles, maxMapSize>>20)
 			files = files[:i]

@@ -40,8 +40,10 @@ type Model interface {
 // A Survey is an overview of a repository.
 type Survey struct {
 	// Key changes when the survey's inputs do: the manifests, guides, settings of linters and CI,
-	// the languages and top folders, or the model. What is derived from a survey can be cached under it.
+	// the languages and top folders. What is derived from a survey can be cached under it.
 	Key string
+	// Model has added the insights, or has tried to.
+	Model string
 	Facts
 	Insights
 
@@ -58,8 +60,8 @@ type Insights struct {
 	Pitfalls    []string `json:"pitfalls"`
 }
 
-// Survey describes a repository. With a nil model it holds the facts alone. Give it the target
-// branch: it is cached for other reviews, so a change under review must have no say in it.
+// Survey describes a repository. With a nil model it holds the facts, and any insights that are
+// cached. Give it the target branch: it is cached for other reviews, so a change under review must have no say in it.
 func (mapper Mapper) Survey(ctx context.Context, source Source, model Model) (s Survey) {
 	entries, err := source.Repo.Files(ctx, source.Revision)
 	if err != nil {
@@ -67,14 +69,11 @@ func (mapper Mapper) Survey(ctx context.Context, source Source, model Model) (s 
 	}
 	facts := listFacts(entries)
 	inputs := append(facts.inputs, string(pathsFile), surveyPrompt)
-	if model != nil {
-		inputs = append(inputs, model.Model())
-	}
 	key := fmt.Sprintf("%.12x", sha256.Sum256([]byte(strings.Join(inputs, "\x00"))))
 	if mapper.DB != nil {
 		// A cache that fails is one that misses.
 		_ = mapper.DB.Cache(source.Project, "survey").Get(ctx, []string{key}, func(_ string, body []byte) { _ = json.Unmarshal(body, &s) })
-		if s.Key == key {
+		if s.Key == key && (model == nil || s.Model == model.Model()) {
 			return s
 		}
 	}
@@ -82,13 +81,15 @@ func (mapper Mapper) Survey(ctx context.Context, source Source, model Model) (s 
 	err = facts.readManifests(ctx, source.Repo)
 	s = Survey{Key: key, Facts: facts.redacted(mapper.Redact)}
 	if err == nil && model != nil {
+		s.Model = model.Model()
 		err = withCheckout(ctx, source, func(root *os.Root) error { return mapper.lookAround(ctx, root, model, &s) })
 	}
 	if err != nil {
 		s.Notes = []string{mapper.sentence("The survey of the repository lacks its conventions and pitfalls: %v.", err)}
 	}
 	// A model that cannot do it would fail again, at the same cost. One that is away may come back.
-	lasting := errors.Is(err, agent.ErrSteps) || errors.Is(err, agent.ErrTokens) || errors.Is(err, agent.ErrStuck) || errors.Is(err, llm.ErrNoTools)
+	lasting := errors.Is(err, agent.ErrSteps) || errors.Is(err, agent.ErrTokens) || errors.Is(err, agent.ErrStuck) ||
+		errors.Is(err, llm.ErrNoTools) || errors.Is(err, llm.ErrMalformed)
 	if body, _ := json.Marshal(s); mapper.DB != nil && (err == nil || lasting) {
 		_ = mapper.DB.Cache(source.Project, "survey").Put(ctx, map[string][]byte{key: body})
 	}

@@ -141,7 +141,7 @@ func (b *Board) summaryText(state State, warnings []string) string {
 		banner, strings.TrimSpace(headline), bullets(prominent), section("To note:", warnings),
 		folded(reviewer.Count(len(weak), "finding")+" unconfirmed or below the threshold", bullets(weak)),
 		folded(reviewer.Count(len(closed), "closed finding"), bullets(closed)),
-		b.receipt(report), "<sub>"+next+"</sub>",
+		b.readingOrder(report), b.receipt(report), "<sub>"+next+"</sub>",
 	)
 }
 

@@ -73,8 +73,10 @@ func Start(t testing.TB, opts modelsim.Options) *Model {
 	return m
 }
 
-// Serve puts the model into settings.
-func (m *Model) Serve(cfg *config.Config) { cfg.LLM.URL, cfg.LLM.Model = config.URL(m.URL), "scripted" }
+// Serve puts the model into settings. It switches off the language servers, which one machine has and another lacks.
+func (m *Model) Serve(cfg *config.Config) {
+	cfg.LLM.URL, cfg.LLM.Model, cfg.Review.LanguageServerTime = config.URL(m.URL), "scripted", 0
+}
 
 // Follow replaces the script.
 func (m *Model) Follow(script Script) {
@@ -88,9 +90,12 @@ var (
 	brief   = regexp.MustCompile(`name="(earlier )?finding">\nid: (\w+)\n.*\n(.*)`)
 )
 
-// Step returns whose request it is: a check's name, "coordinator" or "reply".
+// Step returns whose request it is: a check's name, "survey", "coordinator" or "reply".
 func Step(request modelsim.Request) string {
 	found := heading.FindAllStringSubmatch(request.Messages[1].Text, -1)
+	if found == nil {
+		return "survey"
+	}
 	return found[len(found)-1][1]
 }
 
@@ -112,6 +117,9 @@ func (m *Model) answer(request modelsim.Request) modelsim.Reply {
 		if reply, taken := script.Instead(step, request); taken {
 			return reply
 		}
+	}
+	if step == "survey" {
+		return modelsim.Reply{Text: `{"purpose":"A shop.","conventions":["Money is in cents."],"pitfalls":[]}`}
 	}
 	type word struct{ ID, Status string }
 	answer := struct {

@@ -1,0 +1,34 @@
+package publish
+
+import (
+	"fmt"
+	"strings"
+
+	"pitcrew/reviewer"
+)
+
+// maxDiagrams keeps the summary short, and within what GitLab draws unasked.
+const maxDiagrams = 3
+
+// readingOrder lists the cohorts, the one on which most depends first.
+func (b *Board) readingOrder(report reviewer.Report) string {
+	cohorts := report.ReadingOrder()
+	var texts []string
+	drawn, listed := 0, 0
+	for i, c := range cohorts {
+		if listed >= maxListed {
+			texts = append(texts, "And "+reviewer.Count(len(cohorts)-i, "more group")+".")
+			break
+		}
+		files := make([]string, len(c.Files))
+		for n, name := range c.Files {
+			files[n] = b.code(name)
+		}
+		listed += len(files)
+		texts = append(texts, strings.TrimSuffix(fmt.Sprintf("**%d.** %s, %s", i+1, b.code(c.Title), reviewer.Standing(c)), ", "), bullets(files))
+		if c.Diagram != "" && drawn < maxDiagrams {
+			texts, drawn = append(texts, "```mermaid\n"+b.Redact(c.Diagram)+"```"), drawn+1
+		}
+	}
+	return folded("Reading order: "+reviewer.Count(len(cohorts), "group"), paragraphs(texts...))
+}
