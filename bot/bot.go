@@ -127,8 +127,8 @@ func assemble(ctx context.Context, opts Options, db *store.DB, instruments *tele
 	}
 	b.journal = journal.Journal{DB: db, Redact: b.redact, Now: b.now}
 	for _, step := range []func(context.Context) error{
-		b.connect, b.addModels, b.addTriage, b.addFix, b.addReview, b.addReminders, b.addTesters,
-		b.addSweeps, b.addGauges, b.addDashboard, b.addTokenWatch,
+		b.connect, b.addModels, b.addDashboard, b.addTriage, b.addFix, b.addReview, b.addReminders, b.addTesters,
+		b.addSweeps, b.addGauges, b.addTokenWatch,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

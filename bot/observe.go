@@ -4,11 +4,13 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/felixge/httpsnoop"
 
+	"pitcrew/internal/llm"
 	"pitcrew/internal/queue"
 	"pitcrew/internal/telemetry"
 )
@@ -32,7 +34,19 @@ func (b *bot) addGauges(ctx context.Context) error {
 		backlog(func(waiting queue.Backlog) float64 { return float64(waiting.Jobs) }))
 	b.telemetry.Gauge("queue_age_seconds", "How long the oldest of them has been due.", "queue",
 		backlog(func(waiting queue.Backlog) float64 { return waiting.Age.Seconds() }))
+	if b.services.Models != nil {
+		b.telemetry.Gauge("model_breaker", "0 closed, 1 half-open, 2 open, 3 disabled.", "name", b.breakers)
+	}
 	return nil
+}
+
+func (b *bot) breakers() map[string]float64 {
+	states := []llm.State{llm.Closed, llm.HalfOpen, llm.Open, llm.Disabled}
+	values := map[string]float64{}
+	for _, breaker := range b.services.Models.Breakers() {
+		values[breaker.Name] = float64(slices.Index(states, breaker.State))
+	}
+	return values
 }
 
 func (b *bot) onMetrics(w http.ResponseWriter, r *http.Request) {

@@ -18,6 +18,7 @@ import (
 	"pitcrew/bot/stage"
 	"pitcrew/internal/config"
 	"pitcrew/internal/sim/faults"
+	"pitcrew/internal/sim/modelsim"
 )
 
 func get(t *testing.T, s *stage.Stage, route, token string) string {
@@ -118,4 +119,55 @@ func TestOneTraceFollowsARequestThroughItsJobs(t *testing.T) {
 		}
 	}
 	t.Errorf("got %q", traces)
+}
+
+// withModel gives a stage a scripted model, which words the failure of retriable.
+func withModel(t *testing.T, s *stage.Stage) *modelsim.Server {
+	model := modelsim.Start(modelsim.Options{})
+	t.Cleanup(model.Close)
+	model.Say(fmt.Sprintf(`{"quotes": [%q], "cause": "The cache is full.", "owner": "infrastructure", "developer": [], "infrastructure": []}`, diskError))
+	s.Config.LLM.URL, s.Config.LLM.Model = config.URL(model.URL), "small"
+	return model
+}
+
+func TestMetricsFollowTheModel(t *testing.T) {
+	t.Parallel()
+	s, token := stage.New(t, stage.Options{}), rand.Text()
+	s.Config.Telemetry.MetricsToken = config.Secret(token)
+	s.Config.LLM.Price.Prompt, s.Config.LLM.Price.Completion = 1e6, 1e6 // so that a token costs 1
+	model := withModel(t, s)
+	s.Start()
+	link := retriable(s).URL()
+	s.Reply(s.Dev.Post(s.Channel, link), "Worded by")
+	asked := s.Maintainer.Post(s.Channel, link)
+	s.Reply(asked, "The cache is full.")
+
+	prompt, completion := s.Count(`SELECT prompt_tokens FROM exchanges`), s.Count(`SELECT completion_tokens FROM exchanges`)
+	contains(t, get(t, s, "/metrics", token),
+		fmt.Sprintln(`pitcrew_tokens_total{feature="explain",kind="prompt",model="small"}`, prompt),
+		fmt.Sprintln(`pitcrew_tokens_total{feature="explain",kind="completion",model="small"}`, completion),
+		fmt.Sprintln(`pitcrew_cost_total{feature="explain",model="small"}`, prompt+completion),
+		`pitcrew_model_seconds_count{feature="explain",model="small",result="done"} 1`,
+		`pitcrew_cache_lookups_total{cache="explanations",result="hit"} 1`,
+		`pitcrew_cache_lookups_total{cache="explanations",result="miss"} 1`,
+		`pitcrew_model_breaker{name="main"} 0`)
+
+	model.Faults.Add(faults.Fault{Status: http.StatusInternalServerError})
+	for range 3 {
+		s.Reply(s.Dev.Reply(asked, "@pitcrew why is it full?"), "I could not answer")
+	}
+	metrics := get(t, s, "/metrics", token)
+	contains(t, metrics, `result="failed"} 3`)
+	if strings.Contains(metrics, `pitcrew_model_breaker{name="main"} 0`) {
+		t.Error("the breaker shows as closed")
+	}
+}
+
+func contains(t *testing.T, text string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			t.Errorf("want %q in:\n%.3000s", want, text)
+		}
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"time"
 
+	"pitcrew/bot/dashboard"
 	"pitcrew/internal/chat"
 	"pitcrew/internal/gitlab"
 	"pitcrew/internal/queue"
@@ -37,7 +38,7 @@ func (b *bot) serve(ctx context.Context, listener net.Listener) error {
 	handle("POST "+chat.CommandRoute, smallBody, b.onSlash)
 	handle("POST "+gitlab.WebhookRoute, maxWebhookBody, b.onWebhook)
 	if b.dashboard != nil {
-		handle("GET /dashboard/", 0, b.dashboard.ServeHTTP)
+		handle("GET "+dashboard.Route, 0, b.dashboard.ServeHTTP)
 	}
 	health := b.health()
 	routes.Handle("GET /healthz", health.probe(restartAfter))

@@ -115,6 +115,9 @@ func (f *Fixer) finish(ctx context.Context, r *record) error {
 // show makes the fix's one post say how it stands.
 func (f *Fixer) show(ctx context.Context, r *record) error {
 	key, message := "fix/"+r.ID, r.message()
+	if link := f.Journal.Link(r.ID); link != "" && r.Outcome != "" {
+		message.Text += "\n\n" + link
+	}
 	digest := fmt.Sprintf("%.8x", sha256.Sum256([]byte(message.Text)))
 	if digest == r.Shown {
 		return nil

@@ -30,14 +30,17 @@ type record struct {
 // create stores an answer, unless an earlier attempt has.
 func (t *Triage) create(ctx context.Context, r record) error {
 	_, err := t.DB.ExecContext(ctx, `
-		INSERT INTO answers (id, project_id, job_id, fingerprint, body, created_at) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT DO NOTHING`, r.ID, r.Job.ProjectID, r.Job.ID, r.Fingerprint, store.JSON[record]{V: r}, t.Now().UnixMilli())
+		INSERT INTO answers (id, project_id, job_id, fingerprint, project, job, owner, category, body, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING`,
+		r.ID, r.Job.ProjectID, r.Job.ID, r.Fingerprint, r.Job.Project, store.Text(t.Redact(r.Job.Name)), string(r.Owner), string(r.Category),
+		store.JSON[record]{V: r}, t.Now().UnixMilli())
 	return err
 }
 
 // update stores a better version of an answer, worded in the given exchange or by the rules.
 func (t *Triage) update(ctx context.Context, r record, exchangeID string) error {
-	_, err := t.DB.ExecContext(ctx, `UPDATE answers SET body = $1, exchange_id = $2 WHERE id = $3`, store.JSON[record]{V: r}, exchangeID, r.ID)
+	_, err := t.DB.ExecContext(ctx, `UPDATE answers SET body = $1, exchange_id = $2, owner = $3, category = $4, flaky = flaky OR $5 WHERE id = $6`,
+		store.JSON[record]{V: r}, exchangeID, string(r.Owner), string(r.Category), r.Finding.Kind == history.Flaky, r.ID)
 	return err
 }
 

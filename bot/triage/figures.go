@@ -2,7 +2,6 @@ package triage
 
 import (
 	"context"
-	"time"
 
 	"pitcrew/internal/store"
 )
@@ -17,14 +16,19 @@ type Rating struct {
 	Down          int    `db:"down"           json:"thumbs_down"`
 }
 
-// Ratings counts the answers and thumbs that were given from one time up to another.
-func Ratings(ctx context.Context, db *store.DB, from, to time.Time) ([]Rating, error) {
+// Ratings counts the answers and thumbs that were given in a scope. It leaves out
+// those whose exchange is no longer kept, since their model is not known.
+func Ratings(ctx context.Context, db *store.DB, scope store.Scope) ([]Rating, error) {
 	ratings := []Rating{}
 	err := db.SelectContext(ctx, &ratings, `
 		SELECT coalesce(model, '') AS model, coalesce(prompt_version, '') AS prompt_version,
 		       count(*) FILTER (WHERE thumb = 0) AS answers, count(*) FILTER (WHERE thumb > 0) AS up, count(*) FILTER (WHERE thumb < 0) AS down
-		FROM (SELECT exchange_id, 0 AS thumb, created_at FROM answers UNION ALL SELECT exchange_id, thumb, created_at FROM thumbs) AS given
-		LEFT JOIN exchanges ON exchanges.id = exchange_id
-		WHERE given.created_at >= $1 AND given.created_at < $2 GROUP BY 1, 2 ORDER BY 1, 2`, from.UnixMilli(), to.UnixMilli())
+		FROM (
+			SELECT exchange_id, 0 AS thumb FROM answers WHERE `+scope.Where("created_at")+`
+			UNION ALL
+			SELECT thumbs.exchange_id, thumb FROM thumbs JOIN answer_posts USING (post_id) JOIN answers ON answers.id = answer_id
+			WHERE `+scope.Where("thumbs.created_at")+`
+		) AS given LEFT JOIN exchanges ON exchanges.id = exchange_id
+		WHERE exchange_id = '' OR model IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2`, scope.Args()...)
 	return ratings, err
 }

@@ -22,6 +22,9 @@ func (t *Triage) message(r record, kind string) chat.Message {
 		Text: explain.Markdown.Answer(r.Answer),
 		File: &chat.File{Name: "excerpt.log", Text: r.Excerpt},
 	}
+	if link := t.Journal.Link(r.ID); link != "" {
+		message.Text += " · " + link
+	}
 	if r.Offer.Button.Label != "" {
 		message.Buttons = append(message.Buttons, r.Offer.Button)
 	}

@@ -98,8 +98,8 @@ func (t *Triage) compare(ctx context.Context, failed, attempt *gitlab.Job) strin
 func (t *Triage) showAttempt(ctx context.Context, jobID int64, attempt history.Attempt) error {
 	var changed []string
 	err := t.DB.SelectContext(ctx, &changed, `
-		UPDATE answers SET later_attempt = $1 WHERE job_id = $2 AND later_attempt <> $1 RETURNING id`,
-		store.JSON[history.Attempt]{V: attempt}, jobID)
+		UPDATE answers SET later_attempt = $1, flaky = flaky OR $3 WHERE job_id = $2 AND later_attempt <> $1 RETURNING id`,
+		store.JSON[history.Attempt]{V: attempt}, jobID, attempt.Status == gitlab.Success)
 	for _, id := range changed {
 		err = errors.Join(err, t.publish(ctx, id))
 	}

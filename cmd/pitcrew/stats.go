@@ -52,7 +52,7 @@ func (a *app) statsCommand() *cobra.Command {
 			var failures [3]error
 			figures.Reminders, failures[0] = reminders.Measure(ctx, db, from, to)
 			figures.Testers, failures[1] = testers.Measure(ctx, db, from, to)
-			figures.Explanations, failures[2] = triage.Ratings(ctx, db, from, to)
+			figures.Explanations, failures[2] = triage.Ratings(ctx, db, store.Scope{From: from, To: to})
 			if err := errors.Join(failures[:]...); err != nil {
 				return err
 			} else if asJSON {

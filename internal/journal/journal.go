@@ -11,6 +11,7 @@ import (
 
 	"pitcrew/internal/llm"
 	"pitcrew/internal/store"
+	"pitcrew/internal/telemetry"
 )
 
 // A Subject says what an exchange is for.
@@ -47,6 +48,8 @@ type Journal struct {
 	DB     *store.DB
 	Redact func(string) string
 	Now    func() time.Time
+	// Dashboard is the public address of the pages that show it, ending in a slash, or empty.
+	Dashboard string
 }
 
 // Once returns the exchange stored under subject's id, or else asks and stores it.
@@ -85,9 +88,14 @@ func (j Journal) Record(ctx context.Context, subject Subject, exchange llm.Excha
 		PromptTokens: exchange.Usage.Prompt, CachedTokens: exchange.Usage.Cached, CompletionTokens: exchange.Usage.Completion,
 		Cost: exchange.Cost, TookMillis: exchange.Took.Milliseconds(), CreatedAt: j.Now().UnixMilli(),
 	}
+	result := "done"
 	if exchange.Err != nil {
-		entry.Error = store.Text(j.Redact(exchange.Err.Error()))
+		result, entry.Error = telemetry.Failed, store.Text(j.Redact(exchange.Err.Error()))
 	}
+	telemetry.Model(ctx, telemetry.Exchange{
+		Feature: subject.Feature, Model: exchange.Model, Result: result, Cost: exchange.Cost, Took: exchange.Took,
+		Prompt: entry.PromptTokens, Cached: entry.CachedTokens, Completion: entry.CompletionTokens,
+	})
 	_, err := j.DB.NamedExecContext(ctx, `
 		INSERT INTO exchanges (id, run_id, feature, step, project, post_id, prompt_version, model, prompt, answer, error,
 		                       prompt_tokens, cached_tokens, completion_tokens, cost, took_ms, created_at)

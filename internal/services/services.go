@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"path/filepath"
+	"strings"
 
 	"pitcrew/internal/config"
 	"pitcrew/internal/git"
@@ -74,7 +75,7 @@ func (s Services) Redact(text string) string { return s.secrets.text(text) }
 
 // Logger returns a logger whose records are redacted.
 func (s Services) Logger(out io.Writer) *slog.Logger {
-	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{
+	options := &slog.HandlerOptions{
 		Level: s.Config.LogLevel,
 		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
 			if kind := attr.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
@@ -82,5 +83,9 @@ func (s Services) Logger(out io.Writer) *slog.Logger {
 			}
 			return attr
 		},
-	}))
+	}
+	if strings.EqualFold(s.Config.LogFormat, "json") {
+		return slog.New(slog.NewJSONHandler(out, options))
+	}
+	return slog.New(slog.NewTextHandler(out, options))
 }

@@ -4,9 +4,12 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
+
+	"pitcrew/internal/telemetry"
 )
 
 const (
@@ -42,6 +45,8 @@ func (c Cache) Get(ctx context.Context, keys []string, visit func(key string, bo
 		if err != nil {
 			return err
 		}
+		name, _, _ := strings.Cut(c.kind, " ") // a version or a model follows
+		telemetry.CacheBatch(ctx, name, len(rows), len(batch)-len(rows))
 		var stale []string
 		for _, row := range rows {
 			visit(row.Key, row.Body)

@@ -96,8 +96,18 @@ func Model(ctx context.Context, e Exchange) {
 
 // Cache counts a look-up.
 func Cache(ctx context.Context, name string, hit bool) {
+	if hit {
+		CacheBatch(ctx, name, 1, 0)
+	} else {
+		CacheBatch(ctx, name, 0, 1)
+	}
+}
+
+// CacheBatch counts many at once.
+func CacheBatch(ctx context.Context, name string, hits, misses int) {
 	if t := from(ctx); t != nil {
-		t.caches.WithLabelValues(name, map[bool]string{true: "hit", false: "miss"}[hit]).Inc()
+		t.caches.WithLabelValues(name, "hit").Add(float64(hits))
+		t.caches.WithLabelValues(name, "miss").Add(float64(misses))
 	}
 }
 

@@ -41,6 +41,8 @@ type State struct {
 	Glass mergerequest.Glass
 	// Releaser is who had a held report published.
 	Releaser string
+	// RunLink leads to the review's page in the dashboard, if there is one.
+	RunLink string
 }
 
 // passed returns the state with a broken glass applied, whatever its phase.

@@ -68,6 +68,20 @@ func (r *Reviews) recordReview(ctx context.Context, job reviewJob, d dossier) er
 		report.Receipt.Tokens(), report.Receipt.Cost, report.Receipt.TookMillis, r.Now().UnixMilli())
 }
 
+// recordFindings keeps when each finding was first open, for the dashboard.
+func (r *Reviews) recordFindings(ctx context.Context, job reviewJob, d dossier) error {
+	for _, f := range d.Report.Open() {
+		if _, err := r.DB.ExecContext(ctx, `
+			INSERT INTO review_findings (project, iid, id, review_id, found_by, priority, place, title, created_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
+			d.Project, job.IID, f.ID, job.run(), store.Text(f.Check), fmt.Sprint(f.Priority), store.Text(f.Where()), store.Text(f.Title),
+			r.Now().UnixMilli()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // recordActions keeps who has overruled a review, or released one.
 func (r *Reviews) recordActions(ctx context.Context, board *publish.Board, state publish.State) (err error) {
 	record := func(action, head, username, reason string) {

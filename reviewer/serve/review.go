@@ -84,7 +84,7 @@ func (r *Reviews) review(ctx context.Context, job reviewJob) error {
 }
 
 func (r *Reviews) finish(ctx context.Context, job reviewJob, d dossier) error {
-	if err := r.recordReview(ctx, job, d); err != nil {
+	if err := errors.Join(r.recordReview(ctx, job, d), r.recordFindings(ctx, job, d)); err != nil {
 		return err
 	}
 	return r.resync(ctx, job.subject, job.run())

@@ -129,6 +129,8 @@ func (r *Reviews) show(ctx context.Context, s subject, board *publish.Board, gla
 		if state.Report, err = board.Settle(ctx, state.Memory); err != nil {
 			return err
 		}
+	} else if d.Done.Number > 0 {
+		state.RunLink = r.Journal.Link(reviewJob{s, d.Done.Number}.run())
 	}
 	switch {
 	case d.Wanted.Head != "":

@@ -14,6 +14,7 @@ CREATE TABLE effects (
     attempts   INTEGER NOT NULL DEFAULT 1,
     created_at BIGINT NOT NULL
 );
+CREATE INDEX effects_by_age ON effects (created_at);
 
 CREATE TABLE named_values (
     name  TEXT PRIMARY KEY,

@@ -6,13 +6,21 @@ CREATE TABLE answers (
     project_id    BIGINT NOT NULL,
     job_id        BIGINT NOT NULL,
     fingerprint   TEXT NOT NULL,
+    -- These five repeat the body, for the charts.
+    project       TEXT NOT NULL,
+    job           TEXT NOT NULL,
+    owner         TEXT NOT NULL,
+    category      TEXT NOT NULL,
+    flaky         BOOLEAN NOT NULL DEFAULT FALSE,
     exchange_id   TEXT NOT NULL DEFAULT '',
-    body          TEXT NOT NULL,
+    created_at    BIGINT NOT NULL,
     later_attempt TEXT NOT NULL DEFAULT '{}',
-    created_at    BIGINT NOT NULL
+    body          TEXT NOT NULL -- last, since SQLite reads through it to reach what follows
 );
 CREATE INDEX answers_by_failure ON answers (project_id, fingerprint);
 CREATE INDEX answers_by_job ON answers (job_id);
+CREATE INDEX answers_by_age ON answers (created_at);
+CREATE INDEX answers_by_project ON answers (project, created_at);
 
 -- The posts that show an answer, or follow it up (then with their own exchange).
 CREATE TABLE answer_posts (
@@ -38,6 +46,7 @@ CREATE TABLE thumbs (
     PRIMARY KEY (post_id, user_id, thumb)
 );
 CREATE INDEX thumbs_by_exchange ON thumbs (exchange_id);
+CREATE INDEX thumbs_by_age ON thumbs (created_at);
 
 CREATE TABLE infrastructure_failures (
     job_id      BIGINT PRIMARY KEY,

@@ -23,6 +23,8 @@ CREATE TABLE followed (
     PRIMARY KEY (project_id, iid)
 );
 CREATE INDEX followed_by_state ON followed (state, project_id);
+CREATE INDEX followed_by_end ON followed (ended_at);
+CREATE INDEX followed_by_project ON followed (project, ended_at);
 
 -- The documents' turns, by person.
 CREATE TABLE turns (

@@ -26,3 +26,5 @@ CREATE TABLE fixes (
 -- A failure has one fix, unless that came to nothing.
 CREATE UNIQUE INDEX fixes_of_failure ON fixes (project_id, sha, job) WHERE outcome NOT IN ('failed', 'cancelled');
 CREATE INDEX fixes_under_way ON fixes (root_id) WHERE finished_at = 0;
+CREATE INDEX fixes_by_age ON fixes (created_at);
+CREATE INDEX fixes_by_end ON fixes (finished_at);

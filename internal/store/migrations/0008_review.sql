@@ -16,6 +16,23 @@ CREATE TABLE reviews (
     created_at BIGINT NOT NULL
 );
 CREATE INDEX reviews_by_age ON reviews (created_at);
+CREATE INDEX reviews_by_project ON reviews (project, created_at);
+
+-- Each finding that a review has left open, with the review that first did.
+CREATE TABLE review_findings (
+    project    TEXT NOT NULL,
+    iid        BIGINT NOT NULL,
+    id         TEXT NOT NULL,
+    review_id  TEXT NOT NULL,
+    found_by   TEXT NOT NULL,
+    priority   TEXT NOT NULL,
+    place      TEXT NOT NULL,
+    title      TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (project, iid, id)
+);
+CREATE INDEX review_findings_by_age ON review_findings (created_at, found_by);
+CREATE INDEX review_findings_by_project ON review_findings (project, created_at);
 
 -- Who has broken the glass for a commit, or had its held review published.
 CREATE TABLE review_actions (
@@ -28,6 +45,7 @@ CREATE TABLE review_actions (
     created_at BIGINT NOT NULL,
     PRIMARY KEY (project, iid, head, action)
 );
+CREATE INDEX review_actions_by_age ON review_actions (created_at);
 
 -- Findings that people have closed without changing the code.
 CREATE TABLE review_hints (
