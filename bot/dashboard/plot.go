@@ -148,7 +148,7 @@ func roundStep(least float64) float64 {
 		return 1
 	}
 	power := math.Pow(10, math.Floor(math.Log10(least)))
-	for _, factor := range []float64{1, 1.5, 2, 3, 4, 5, 6, 8} {
+	for _, factor := range []float64{1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8} {
 		if factor*power >= least {
 			return factor * power
 		}
