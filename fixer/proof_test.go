@@ -279,3 +279,18 @@ func TestWhereNotAllMayReadTheCodeTheAskerGetsTheDetails(t *testing.T) {
 	}
 	shows(t, s.Direct(s.Dev, "the sum is beyond me").Text, "Reproducing it in the sandbox: the job needs services")
 }
+
+func TestADockerBuildIsCheckedWithBuildah(t *testing.T) {
+	t.Parallel()
+	need.Program(t, "buildah")
+	s := newScene(t, stage.Options{})
+	s.model(rounds(modelsim.Use("replace_text", "path", "Dockerfile", "old_text", "index.htm ", "new_text", "index.html ").And("run_check")))
+	s.project.Commit("topic", s.Dev.GitLab, "Work", gitlabsim.Files{
+		".gitlab-ci.yml": "check:\n  services: [docker:dind]\n  script:\n    - docker build -t shop .\n    - docker push shop\n",
+		"Dockerfile":     "FROM scratch\nCOPY index.htm /\n", "index.html": "shop",
+	})
+	s.job = failOn(s.project, "topic", stage.Trace("docker build -t shop .",
+		`ERROR: failed to solve: failed to compute cache key: failed to calculate checksum of ref 5c1a::q2x: "/index.htm": not found`))
+	s.begin().ci(1, green)
+	shows(t, s.proposed("Dockerfile", "index.html").Description, "In the sandbox, a build of the image with Buildah")
+}

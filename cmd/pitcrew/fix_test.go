@@ -7,8 +7,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
+	"pitcrew/bot/stage"
+	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/sim/modelsim"
 	"pitcrew/internal/sim/need"
 )
@@ -115,4 +119,33 @@ func TestFixSaysWhyItCannotRun(t *testing.T) {
 	}
 	sh.run(t, "fix", "--command", "echo ran > ran.txt").want(t, 2, "Install the package bubblewrap")
 	sh.wantFile(t, "ran.txt", "")
+}
+
+func TestAFixOutlivesAServerThatIsKilledInTheSandbox(t *testing.T) {
+	t.Parallel()
+	need.Program(t, "bwrap")
+	need.Program(t, "python3")
+	in := install(t, stage.Options{Patience: 2 * time.Minute})
+	model := modelsim.Start(modelsim.Options{})
+	defer model.Close()
+	model.Play(modelsim.Use("run_shell", "command", "sleep 600"))
+	in.env = append(in.env, "PITCREW_PEOPLE_MAP={dev: dev}", "PITCREW_POLL_INTERVAL=1s", "PITCREW_LLM_URL="+model.URL, "PITCREW_LLM_MODEL=script")
+	project := in.GitLab.AddProject("shop/cart", gitlabsim.Private)
+	project.Commit("main", in.Maintainer.GitLab, "Start", gitlabsim.Files{
+		".gitlab-ci.yml": "test:\n  script: [python3 -B -m unittest]\n", "tax.py": "RATE = 16\n",
+		"test_tax.py": "import tax, unittest\nclass T(unittest.TestCase):\n    def test_rate(self):\n        self.assertEqual(tax.RATE, 19)\n",
+	})
+	job := project.RunPipeline("main", in.Dev.GitLab).Job("test")
+	project.Configure(func(settings *gitlabsim.Settings) { settings.RunsPipelines = true })
+
+	in.serve()
+	answer := in.Reply(in.Dev.Post(in.Channel, job.URL()), "@pitcrew fix")
+	in.Dev.Reply(answer, "@pitcrew fix")
+	working := in.Reply(answer, "The model is at step 1")
+	_ = in.end(syscall.SIGKILL) // it is no clean end
+	model.Play(modelsim.Use("replace_text", "path", "tax.py", "old_text", "16", "new_text", "19").And("run_check"))
+	in.serve()
+	if fixed := in.Reply(answer, "**Fixed:**"); fixed.ID != working.ID || len(project.MergeRequests()) != 1 || len(project.Branches()) != 2 {
+		t.Errorf("branches %v:\n%s", project.Branches(), in.Chat.Transcript(answer))
+	}
 }

@@ -169,6 +169,8 @@ func (r run) unlike(reported *Failure) string {
 		return lack
 	case slices.ContainsFunc(f.Lines, func(line string) bool { return slices.ContainsFunc(reported.Lines, sameWords(line)) }):
 		return ""
+	case f.Category == signatures.DockerBuild && f.Summary == reported.Summary:
+		return "" // each builder has its own words for it
 	case f.Fingerprint == "" && reported.Fingerprint == "" && f.Command == strings.TrimSuffix(reported.Command, " # collapsed multi-line command"):
 		return "" // a check that fails without a word
 	}
