@@ -163,3 +163,12 @@ func FuzzParseCheck(f *testing.F) {
 		}
 	})
 }
+
+func TestTheForgeCannotHideAFileThatHasJustGotItsStamp(t *testing.T) {
+	s := start(t, files{"cart.go": cart, "api.go": cart}).write(files{"cart.go": "// @generated\n" + broken, "api.go": broken})
+	change := s.change()
+	change.Generated = map[string]bool{"cart.go": true, "api.go": true}
+	if got := must(s.reviewer().Plan(t.Context(), change, s.last)).Files; got[0].Status != reviewer.Skipped || got[1].Status != reviewer.Planned {
+		t.Errorf("got %+v", got)
+	}
+}

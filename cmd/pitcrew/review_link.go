@@ -151,7 +151,7 @@ func (r *reviewRun) bringUpToDate(ctx context.Context, board *publish.Board, sta
 		return err
 	}
 	defer repo.Close()
-	change.Anew = ask != nil || r.repins(state.Report)
+	change.Anew = ask != nil && !state.Unfinished(change.Version) || r.repins(state.Report)
 	if change.Anew || state.Report.Version != change.Version || !state.Report.Complete {
 		running := *state
 		running.Phase = publish.Running

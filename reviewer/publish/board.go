@@ -26,6 +26,12 @@ type Memory struct {
 	AskedBy int64 `json:"asked_by,omitempty"`
 }
 
+// Unfinished reports whether a version has had a review that is incomplete. A request then
+// reads only what is missing, or a change too large for one review's time would never be done.
+func (m Memory) Unfinished(version reviewer.Version) bool {
+	return m.Report.Version == version && !m.Report.Complete
+}
+
 // Hear keeps the response to a note.
 func (m *Memory) Hear(note int64, response reviewer.Response) {
 	if m.Responses = maps.Clone(m.Responses); m.Responses == nil {

@@ -133,7 +133,11 @@ func (b *Board) summaryText(state State, warnings []string) string {
 			closed = append(closed, strings.TrimSpace(fmt.Sprintf("%s, %s. %s %s", b.heading(f, report), f.Status, b.prose(f.Why), b.disagreement(f))))
 		}
 	}
-	next := strings.TrimSpace(b.order("review") + " reviews it all again. " + state.RunLink)
+	again := "reviews it all again."
+	if state.Unfinished(b.Version()) {
+		again = "tries again what is missing."
+	}
+	next := strings.TrimSpace(b.order("review") + " " + again + " " + state.RunLink)
 	if state.Releaser != "" {
 		next = fmt.Sprintf("Published by %s. %s", b.prose(state.Releaser), next)
 	}

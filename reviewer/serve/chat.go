@@ -42,7 +42,7 @@ func (r *Reviews) meant(ctx context.Context, request chat.Request, least gitlab.
 		return nil, subject{}, chat.Reply{}, err
 	case role < least:
 		return nil, subject{}, chat.Whisper("That takes the %s role in the project. %s", gitlab.RoleName(least), r.People.LinkHint()), nil
-	case err != nil:
+	case gitlab.Hidden(err):
 		return nil, subject{}, chat.Whisper("That project has no such merge request."), nil
 	case !r.Enrolled.Cover(project.PathWithNamespace):
 		return nil, subject{}, chat.Whisper("That project is not enrolled. My operator can add it to `enrolled`."), nil

@@ -13,6 +13,7 @@ import (
 	"pitcrew/bot/stage"
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/gitlabsim"
+	"pitcrew/internal/sim/modelsim"
 	"pitcrew/internal/store/storetest"
 )
 
@@ -113,7 +114,7 @@ func TestADiffOfManyPagesIsWhole(t *testing.T) {
 }
 
 func TestAFindingFollowsItsRenamedFile(t *testing.T) {
-	s := reviewed(t, "")
+	s := reviewed(t)
 	moved := minus
 	moved.Path, moved.Title = "total.go", "Said in other words"
 	s.model.Follow(script{Claims: []claim{moved}})
@@ -136,4 +137,17 @@ func TestWhoAsksHearsOfADiffThatNeverCame(t *testing.T) {
 	s := set(t, "", script{}).open(gitlabsim.Proposal{Preparing: true}, nil)
 	s.SetTime(s.Now().Add(time.Hour))
 	s.start().Reply(s.Dev.Post(s.Channel, "@pitcrew review "+s.mr.URL()), "GitLab has no diff")
+}
+
+func TestAskingAgainFinishesAnIncompleteReview(t *testing.T) {
+	s := reviewed(t)
+	s.model.Follow(script{Instead: func(string, modelsim.Request) (modelsim.Reply, bool) { return modelsim.Reply{Text: "Fine!"}, true }})
+	s.push(files{"a.go": "package cart\n"})
+	s.shows("**Hold:** 1 P1 open; the review is incomplete.")
+	s.model.Follow(script{})
+	s.mr.Comment(s.Dev.GitLab, "@pitcrew review")
+	s.shows("**Hold:** 1 P1 open.")
+	requests := s.model.Requests()
+	last := requests[len(requests)-1].Text()
+	s.expect(strings.Contains(last, "File: a.go") && !strings.Contains(last, "File: cart.go"), "the model read:\n%s", last)
 }

@@ -107,7 +107,7 @@ func (r *Reviews) conduct(ctx context.Context, job reviewJob, view *mergerequest
 		return none, err
 	}
 	defer repo.Close()
-	change.Anew = d.Wanted.Ask != d.Done.Ask
+	change.Anew = d.Wanted.Ask != d.Done.Ask && !d.Unfinished(change.Version)
 	if change.Hints, err = r.hints(ctx, job.subject); err != nil {
 		return none, err
 	}

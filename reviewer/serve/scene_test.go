@@ -85,9 +85,9 @@ func (s *scene) open(p gitlabsim.Proposal, change files) *scene {
 }
 
 // reviewed returns a scene in which minus has its thread.
-func reviewed(t *testing.T, settings string) *scene {
+func reviewed(t *testing.T) *scene {
 	t.Helper()
-	s := set(t, settings, script{Claims: []claim{minus}}).start().open(gitlabsim.Proposal{}, nil)
+	s := set(t, "", script{Claims: []claim{minus}}).start().open(gitlabsim.Proposal{}, nil)
 	s.shows("**Hold:** 1 P1 open.")
 	return s
 }

@@ -98,7 +98,7 @@ func (r *Reviews) Register() {
 // Commands returns the feature's rows of the command table.
 func (r *Reviews) Commands() []chat.Command {
 	return []chat.Command{
-		{Name: "review", Args: "LINK", Help: "Review a merge request now, all of it, and say the verdict here.", Run: r.reviewCommand},
+		{Name: "review", Args: "LINK", Help: "Review a merge request now, and say the verdict here.", Run: r.reviewCommand},
 		{Name: "publish", Args: "LINK [COMMIT]", Help: "Publish a merge request's held review.", Run: r.publishCommand},
 	}
 }

@@ -88,7 +88,7 @@ func TestRestartPaysNothingTwice(t *testing.T) {
 }
 
 func TestForcePushOfARebase(t *testing.T) {
-	s := reviewed(t, "")
+	s := reviewed(t)
 	const above = "// Package cart adds up.\n"
 	s.project.Commit("main", s.Maintainer.GitLab, "Document", files{"cart.go": above + cart})
 	head := s.project.Commit("rebased", s.Dev.GitLab, "Change", files{"cart.go": above + broken})
@@ -99,7 +99,7 @@ func TestForcePushOfARebase(t *testing.T) {
 }
 
 func TestWontFixStaysAndBecomesAHint(t *testing.T) {
-	s := reviewed(t, "")
+	s := reviewed(t)
 	thread := s.notes("finding")[0]
 	s.mr.Reply(s.Dev.GitLab, thread, "Won't fix: refunds are negative.")
 	s.shows("**Ship:**")
@@ -127,7 +127,7 @@ func TestWontFixStaysAndBecomesAHint(t *testing.T) {
 }
 
 func TestOneConsideredReply(t *testing.T) {
-	s := reviewed(t, "")
+	s := reviewed(t)
 	thread := s.notes("finding")[0]
 	say := func(text string, says script, replies, requests int) {
 		t.Helper()
