@@ -128,7 +128,7 @@ func assemble(ctx context.Context, opts Options, db *store.DB, instruments *tele
 	b.journal = journal.Journal{DB: db, Redact: b.redact, Now: b.now}
 	for _, step := range []func(context.Context) error{
 		b.connect, b.addModels, b.addDashboard, b.addTriage, b.addFix, b.addReview, b.addReminders, b.addTesters,
-		b.addSweeps, b.addGauges, b.addTokenWatch,
+		b.addSweeps, b.addGauges, b.addRetention, b.addTokenWatch,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

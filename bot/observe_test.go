@@ -6,12 +6,15 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	"google.golang.org/protobuf/proto"
 
@@ -161,6 +164,11 @@ func TestMetricsFollowTheModel(t *testing.T) {
 	if strings.Contains(metrics, `pitcrew_model_breaker{name="main"} 0`) {
 		t.Error("the breaker shows as closed")
 	}
+
+	post(t, s, "/gitlab/webhook", nil, nil) // so that every metric has a value
+	if diff := cmp.Diff(documented(t), exported(get(t, s, "/metrics", token))); diff != "" {
+		t.Errorf("docs/operations.md (-) and /metrics (+) differ:\n%s", diff)
+	}
 }
 
 func contains(t *testing.T, text string, wanted ...string) {
@@ -170,4 +178,32 @@ func contains(t *testing.T, text string, wanted ...string) {
 			t.Errorf("want %q in:\n%.3000s", want, text)
 		}
 	}
+}
+
+// documented returns the labels of each metric in the manual's table.
+func documented(t *testing.T) map[string]string {
+	manual, err := os.ReadFile("../docs/operations.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	labels := map[string]string{}
+	for _, row := range regexp.MustCompile(`(?m)^\| .(pitcrew_\w+). \| (\w+) \| (.*?) \|`).FindAllStringSubmatch(string(manual), -1) {
+		labels[row[1]+" "+row[2]] = strings.ReplaceAll(row[3], "`", "")
+	}
+	return labels
+}
+
+// exported returns the same of a scrape.
+func exported(scrape string) map[string]string {
+	labels := map[string]string{}
+	for _, family := range regexp.MustCompile(`# TYPE (pitcrew_\w+ \w+)\n(.*)`).FindAllStringSubmatch(scrape, -1) {
+		var names []string
+		for _, label := range regexp.MustCompile(`(\w+)="`).FindAllStringSubmatch(family[2], -1) {
+			if label[1] != "le" {
+				names = append(names, label[1])
+			}
+		}
+		labels[family[1]] = strings.Join(names, ", ")
+	}
+	return labels
 }

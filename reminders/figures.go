@@ -58,24 +58,3 @@ func Measure(ctx context.Context, db *store.DB, from, to time.Time) (Figures, er
 	f.Unmatched = append([]string{}, unmatched...)
 	return f, nil
 }
-
-// keepFigures lets a month be compared with the same one a year before.
-const keepFigures = 400 * 24 * time.Hour
-
-type pruneJob struct{}
-
-func (pruneJob) Kind() string { return "prune_reminders" }
-
-func (r *Reminders) prune(ctx context.Context, _ pruneJob) error {
-	for _, query := range []string{
-		`DELETE FROM pings WHERE created_at < $1`,
-		`DELETE FROM digests WHERE created_at < $1`,
-		`DELETE FROM snoozes WHERE ends_at < $1`,
-		`DELETE FROM followed WHERE ended_at > 0 AND ended_at < $1`,
-	} {
-		if _, err := r.DB.ExecContext(ctx, query, millis(r.Now().Add(-keepFigures))); err != nil {
-			return err
-		}
-	}
-	return nil
-}

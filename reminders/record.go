@@ -137,13 +137,16 @@ func setTurns(ctx context.Context, tx *sqlx.Tx, at ref, turns []rules.Turn) erro
 	return nil
 }
 
-// forget drops a merge request that can no longer be read. Its figures stay.
+// forget drops a merge request that can no longer be read. Its figures stay. One that
+// was never followed gets a row too, by which its review's report expires.
 func (r *Reminders) forget(ctx context.Context, at ref) error {
 	if _, err := r.records().Update(ctx, at.String(), func(*record) error { return store.Remove }); err != nil {
 		return err
 	}
 	return r.DB.InTx(ctx, func(tx *sqlx.Tx) error {
-		if _, err := tx.ExecContext(ctx, `UPDATE followed SET state = 'gone', ended_at = $1 WHERE project_id = $2 AND iid = $3 AND ended_at = 0`,
+		if _, err := tx.ExecContext(ctx, `
+			INSERT INTO followed VALUES ($2, $3, '', 'gone', FALSE, FALSE, '', 0, '', 0, '', 0, 0, 0, $1)
+			ON CONFLICT (project_id, iid) DO UPDATE SET state = 'gone', ended_at = $1 WHERE followed.ended_at = 0`,
 			millis(r.Now()), at.ProjectID, at.IID); err != nil {
 			return err
 		}

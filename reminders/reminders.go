@@ -59,11 +59,9 @@ func (r *Reminders) Register() {
 	queue.Handle(r.Queue, queue.Background, r.queueDigests)
 	queue.Handle(r.Queue, queue.Background, r.sendDigest)
 	queue.Handle(r.Queue, queue.Chat, r.sendList)
-	queue.Handle(r.Queue, queue.Background, r.prune)
 	if len(r.Enrolled) > 0 {
 		r.Queue.Every(r.PollInterval, pollJob{})
 		r.Queue.Every(min(r.PollInterval, time.Minute), dueJob{})
-		r.Queue.Every(24*time.Hour, pruneJob{})
 	}
 }
 

@@ -63,7 +63,7 @@ func TestChromiumDrawsTheOverview(t *testing.T) {
 		c.handler.ServeHTTP(w, r)
 	}))
 	// Chromium complains of a faulty SVG attribute, and of all that the policy refuses.
-	page, console := chromium(t, address, "--dump-dom", "--screenshot="+picture, "--window-size=1280,1130", "--hide-scrollbars")
+	page, console := chromium(t, address, "--dump-dom", "--screenshot="+picture, "--window-size=1280,1075", "--hide-scrollbars")
 	if fetched, _ := styled.Load(dashboard.Route + "static/style.css"); fetched != true || console != "" {
 		t.Errorf("the style was fetched: %v; the console says:\n%s", fetched, console)
 	}

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"pitcrew/fixer/guard"
 	"pitcrew/internal/agent"
@@ -152,19 +151,10 @@ func (r *Repairer) Repair(ctx context.Context, task Task) (Outcome, error) {
 	return w.outcome, nil
 }
 
-// abandoned is the age of a scratch folder that only a killed process can have left.
-const abandoned = 3 * time.Hour
-
 func (r *Repairer) scratch() (string, error) {
 	if r.Scratch != "" {
 		if err := os.MkdirAll(r.Scratch, 0o700); err != nil {
 			return "", err
-		}
-		left, _ := os.ReadDir(r.Scratch) // it is only tidying
-		for _, entry := range left {
-			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandoned {
-				sandbox.Remove(filepath.Join(r.Scratch, entry.Name()))
-			}
 		}
 	}
 	dir, err := os.MkdirTemp(r.Scratch, "pitcrew-fix-")

@@ -132,6 +132,19 @@ func (c Cache) evict(dir string) error {
 	return nil
 }
 
+// Expire removes the repositories that were last used before a time, unless they are open.
+func (c Cache) Expire(before time.Time) (err error) {
+	entries, _ := os.ReadDir(c.Dir) // which the first Open makes
+	for _, entry := range entries {
+		name, isRepository := strings.CutSuffix(filepath.Join(c.Dir, entry.Name()), ".git")
+		if lock, missing := os.Stat(name + ".lock"); isRepository && missing == nil && lock.ModTime().Before(before) {
+			_, failure := removeIfIdle(name)
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
 // removeIfIdle leaves the lock file, since somebody may be waiting on it.
 func removeIfIdle(name string) (bool, error) {
 	lock := flock.New(name + ".lock")

@@ -88,6 +88,7 @@ func New(db *store.DB, log *slog.Logger, redact func(string) string, only ...str
 		Logger:                      slog.New(warningsOnly{log.Handler()}),
 		MaxAttempts:                 maxAttempts,
 		CompletedJobRetentionPeriod: 10 * time.Minute,
+		DiscardedJobRetentionPeriod: 24 * time.Hour, // like cancelled ones, and within any keep_days
 		FetchCooldown:               2 * time.Millisecond,
 		FetchPollInterval:           250 * time.Millisecond,
 		JobTimeout:                  Chat.timeout,
@@ -97,8 +98,6 @@ func New(db *store.DB, log *slog.Logger, redact func(string) string, only ...str
 	if err != nil {
 		return nil, err
 	}
-	Handle(q, Background, q.forget)
-	q.Every(time.Hour, forgetKeys{})
 	return q, nil
 }
 
@@ -165,15 +164,6 @@ var whileUnfinished = river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobSta
 	rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRetryable,
 	rivertype.JobStateRunning, rivertype.JobStateScheduled,
 }}
-
-type forgetKeys struct{}
-
-func (forgetKeys) Kind() string { return "forget_keys" }
-
-func (q *Queue) forget(ctx context.Context, _ forgetKeys) error {
-	_, err := q.db.ExecContext(ctx, `DELETE FROM events WHERE created_at < $1`, time.Now().Add(-KeyLifetime).UnixMilli())
-	return err
-}
 
 // warningsOnly keeps River's running commentary out of the operator's log.
 type warningsOnly struct{ slog.Handler }
