@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -19,24 +18,38 @@ type Vectors struct {
 	Indexed bool
 
 	mu   sync.RWMutex
-	held map[string][]byte // empty bodies if Indexed
+	held map[string]bool
+	// list is in the order in which the bodies lie in memory, since a search mostly waits for that.
+	list []keyed
+}
+
+type keyed struct {
+	key  string
+	body []byte // empty if Indexed
 }
 
 // Vectors opens those that are stored under keys, and no others are ever found.
 func (db *DB) Vectors(ctx context.Context, project, model string, keys []string) (*Vectors, error) {
-	v := &Vectors{cache: db.Cache(project, "vector "+model), Indexed: db.hasPgvector(ctx), held: map[string][]byte{}}
+	v := &Vectors{cache: db.Cache(project, "vector "+model), Indexed: db.hasPgvector(ctx), held: make(map[string]bool, len(keys))}
 	if v.Indexed {
 		v.cache.kind = "pgvector " + model
 	}
-	return v, v.cache.Get(ctx, keys, func(key string, body []byte) { v.held[key] = body })
+	return v, v.cache.Get(ctx, keys, v.hold)
+}
+
+func (v *Vectors) hold(key string, body []byte) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !v.held[key] {
+		v.held[key], v.list = true, append(v.list, keyed{key, body})
+	}
 }
 
 // Has reports whether there is a vector under key.
 func (v *Vectors) Has(key string) bool {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	_, has := v.held[key]
-	return has
+	return v.held[key]
 }
 
 // Len returns how many vectors there are.
@@ -46,7 +59,7 @@ func (v *Vectors) Len() int {
 	return len(v.held)
 }
 
-// Put stores vectors by key.
+// Put stores vectors under new keys.
 func (v *Vectors) Put(ctx context.Context, vectors map[string][]float32) (err error) {
 	bodies := map[string][]byte{}
 	for key, vector := range vectors {
@@ -59,12 +72,13 @@ func (v *Vectors) Put(ctx context.Context, vectors map[string][]float32) (err er
 	} else {
 		err = v.cache.Put(ctx, bodies)
 	}
-	if err == nil {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		maps.Copy(v.held, bodies)
+	if err != nil {
+		return err
 	}
-	return err
+	for key, body := range bodies {
+		v.hold(key, body)
+	}
+	return nil
 }
 
 // pack keeps 16 bits of each number, as pgvector's halfvec does.
@@ -89,11 +103,11 @@ func (v *Vectors) Nearest(ctx context.Context, query []float32, n int) ([]string
 	var best []match
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	for key, body := range v.held {
-		if len(body) != 2*len(query) {
-			return nil, errSize(len(body)/2, len(query))
+	for _, vector := range v.list {
+		if len(vector.body) != 2*len(query) {
+			return nil, errSize(len(vector.body)/2, len(query))
 		}
-		m := match{key, dot(query, body)}
+		m := match{vector.key, dot(query, vector.body)}
 		if at, _ := slices.BinarySearchFunc(best, m, order); at < n {
 			best = slices.Insert(best[:min(len(best), n-1)], at, m)
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/pprof"
 	"strings"
 	"syscall"
 	"testing"
@@ -35,6 +36,10 @@ func standardLibrary(b *testing.B) *project {
 			return os.WriteFile(to, must(fs.ReadFile(source, name)), 0o644)
 		}
 	}))
+	// Packed, as a clone is.
+	for _, args := range []string{"add --all", "-c user.name=dev -c user.email=dev@example.com -c gc.auto=0 commit --message Start", "repack -ad --window=0"} {
+		must(exec.CommandContext(b.Context(), "git", append([]string{"-C", p.repo.Root}, strings.Fields(args)...)...).Output())
+	}
 	p.push(nil)
 	return p
 }
@@ -55,7 +60,7 @@ func measure(b *testing.B, prepare, do func()) {
 		prepare()
 		b.StartTimer()
 		before := spent()
-		do()
+		pprof.Do(b.Context(), pprof.Labels("benchmark", b.Name()), func(context.Context) { do() }) // for pprof's -tagfocus
 		total += spent() - before
 	}
 	var usage syscall.Rusage
@@ -89,32 +94,36 @@ func BenchmarkMap(b *testing.B) {
 			b.ReportMetric(float64(len(m.files)), "files")
 		})
 	})
-	must(mapper.Build(b.Context(), p.source(), nil)).Close()
 
 	const edited, place = "net/http/cookie.go", "func (c *Cookie) String() string {\n"
 	original, pushes := string(must(os.ReadFile(filepath.Join(p.repo.Root, edited)))), 0
-	b.Run("push", func(b *testing.B) {
-		measure(b, func() {
-			pushes++
-			p.push(files{edited: strings.Replace(original, place, fmt.Sprintf("%s\tsanitizeCookieName(%q)\n", place, fmt.Sprint(pushes)), 1)})
-		}, func() {
-			m := must(mapper.Build(b.Context(), p.source(), []string{edited}))
-			defer m.Close()
-			if cohorts := Cohorts([]string{edited}, m.Structures(b.Context(), p.base, p.diff())); cohorts[0].Title != "Cookie.String" {
-				b.Fatal(cohorts)
-			}
-		})
-	})
-
 	for _, by := range []struct {
 		name     string
 		embedder Embedder
-	}{{"keywords", nil}, {"keywords and vectors", instant{}}} {
-		b.Run("search by "+by.name, func(b *testing.B) {
-			mapper.Embedder = by.embedder
+	}{{"keywords", nil}, {"vectors", instant{}}} {
+		mapper.Embedder = by.embedder
+		whole := func(b *testing.B) *Map {
 			m := must(mapper.Build(b.Context(), p.source(), nil))
-			defer m.Close()
 			m.Wait(b.Context())
+			return m
+		}
+		b.Run("push with "+by.name, func(b *testing.B) {
+			whole(b).Close()
+			measure(b, func() {
+				pushes++
+				p.push(files{edited: strings.Replace(original, place, fmt.Sprintf("%s\tsanitizeCookieName(%q)\n", place, fmt.Sprint(pushes)), 1)})
+			}, func() {
+				m := must(mapper.Build(b.Context(), p.source(), []string{edited}))
+				defer m.Close()
+				if cohorts := Cohorts([]string{edited}, m.Structures(b.Context(), p.base, p.diff())); cohorts[0].Title != "Cookie.String" {
+					b.Fatal(cohorts)
+				}
+				m.Wait(b.Context())
+			})
+		})
+		b.Run("search with "+by.name, func(b *testing.B) {
+			m := whole(b)
+			defer m.Close()
 			measure(b, func() {}, func() {
 				if hits := m.Search(b.Context(), "close the idle connections of a client when they time out", 5); len(hits) != 5 {
 					b.Fatal(hits, m.Notes())
@@ -123,6 +132,7 @@ func BenchmarkMap(b *testing.B) {
 			if m.meaning != nil {
 				b.ReportMetric(float64(m.meaning.vectors.Load().Len()), "vectors")
 			}
+			b.ReportMetric(float64(cacheSize(b, mapper)>>20), "cache-MiB")
 		})
 	}
 }

@@ -110,6 +110,7 @@ func (mapper Mapper) Build(ctx context.Context, source Source, changed []string)
 	}
 	nearestFirst := m.choose(entries, changed)
 	if err := m.index(ctx, nearestFirst); err != nil {
+		mapper.trim() // it has stored what it had got to
 		return nil, err
 	}
 	m.noteDepth(nearestFirst)

@@ -95,6 +95,11 @@ func cached(t testing.TB) Mapper {
 	return mapper
 }
 
+func cacheSize(t testing.TB, mapper Mapper) (bytes int64) {
+	check(mapper.DB.GetContext(t.Context(), &bytes, "SELECT COALESCE(SUM(size), 0) FROM code_cache"))
+	return bytes
+}
+
 func needTreeSitter(t testing.TB) {
 	if !syntax.Available {
 		t.Skip("cgo is off")

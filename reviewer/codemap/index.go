@@ -27,7 +27,7 @@ const (
 	// minifiedWidth is an average length of line that nobody types.
 	minifiedWidth = 500
 	// format goes up whenever the same file would give a different entry.
-	format = "1"
+	format = "2"
 	// storeBatch is how many new entries are stored at a time, so that a map that is cut short is not lost.
 	storeBatch = 500
 )
@@ -81,7 +81,7 @@ func (m *Map) choose(entries []git.File, changed []string) []*file {
 	var tooLarge []string
 	for _, e := range entries {
 		switch {
-		case !ours(e) || paths().Unmapped.match(e.Path):
+		case !ours(e) || paths().Unmapped.match(strings.ToLower(e.Path)):
 		case e.Size <= maxFileSize:
 			files = append(files, newFile(e))
 		case nearness[e.Path] > 0 && syntax.For(e.Path).Name != "":

@@ -37,7 +37,9 @@ type spot struct {
 // It ranks by keywords and, as far as there are vectors, by meaning.
 func (m *Map) Search(ctx context.Context, query string, n int) []Hit {
 	query, depth := m.mapper.Redact(query), max(n, fusionDepth)
-	spots := best(fuse(m.byMeaning(ctx, query, depth), m.byKeywords(query, depth)), n)
+	byKeywords := make(chan []spot, 1)
+	go func() { byKeywords <- m.byKeywords(query, depth) }()
+	spots := best(fuse(m.byMeaning(ctx, query, depth), <-byKeywords), n)
 	var files []*file
 	for _, s := range spots {
 		if !slices.Contains(files, s.file) {
@@ -85,14 +87,17 @@ func (m *Map) byKeywords(query string, n int) []spot {
 	}
 	var matches []match // those of one chunk stand together
 	var chunks, length float64
-	holders := make([]float64, len(words))
+	holders, inPath := make([]float64, len(words)), make([]int, len(words))
 	for _, f := range m.files {
-		inPath := termsOf(f.path)
+		pathTerms := termsOf(f.path)
+		for w, word := range words {
+			inPath[w] = pathTerms.count(word &^ countMask)
+		}
 		for i := range f.Chunks {
 			c := &f.Chunks[i]
 			chunks, length = chunks+1, length+float64(len(c.Terms))
 			for w, word := range words {
-				if count := c.Terms.count(word&^countMask) + inPath.count(word&^countMask); count > 0 {
+				if count := c.Terms.count(word&^countMask) + inPath[w]; count > 0 {
 					matches = append(matches, match{spot{f, c}, w, count})
 					holders[w]++
 				}

@@ -1,6 +1,7 @@
 package codemap
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -134,12 +135,13 @@ func TestSecretsGoNowhere(t *testing.T) {
 	mapper, server := simulated(t, cached(t))
 	m := newProject(t, files{
 		"settings.py": "def connect():\n    return login(token=\"" + token + "\")\n",
+		"Deploy.KEY":  "deploy opensesame\n",
 		"deploy.txt":  "deploy with\n-----BEGIN RSA " + "PRIVATE KEY-----\n" + key + "-----END RSA " + "PRIVATE KEY-----\nafterwards restart\n",
 	}).build(mapper)
 	seen := fmt.Sprint(m.Search(t.Context(), "connect deploy restart "+token, 10), server.Embedded(), use(t, m, "find_usages", `{"name":"login"}`))
 	var stored []string
 	check(mapper.DB.SelectContext(t.Context(), &stored, "SELECT body FROM code_cache"))
-	for _, secret := range append(strings.Fields(key), token[6:]) {
+	for _, secret := range append(strings.Fields(key), token[6:], "opensesame") {
 		if strings.Contains(seen+strings.Join(stored, ""), secret) {
 			t.Fatalf("%s has leaked", secret)
 		}
@@ -226,14 +228,26 @@ func TestAFirstEmbeddingStartsAtTheChangeAndIsResumed(t *testing.T) {
 func TestCloseKeepsTheCacheWithinItsLimit(t *testing.T) {
 	t.Parallel()
 	mapper := cached(t)
-	size := func() (bytes int64) {
-		check(mapper.DB.GetContext(t.Context(), &bytes, "SELECT COALESCE(SUM(size), 0) FROM code_cache"))
-		return bytes
-	}
 	mapper.CacheBytes = 2000
 	m := newProject(t, library).build(mapper)
-	before := size()
-	if m.Close(); before <= 2000 || size() > 2000 {
-		t.Errorf("the cache went from %d to %d bytes", before, size())
+	before := cacheSize(t, mapper)
+	if m.Close(); before <= 2000 || cacheSize(t, mapper) > 2000 {
+		t.Errorf("the cache went from %d to %d bytes", before, cacheSize(t, mapper))
+	}
+}
+
+// broken is a repository that fails after it has handed over its files.
+type broken struct{ Repository }
+
+func (b broken) ReadBlobs(ctx context.Context, ids []string, visit func(string, []byte) error) error {
+	return cmp.Or(b.Repository.ReadBlobs(ctx, ids, visit), errors.New("git has died"))
+}
+
+func TestAMapThatFailsKeepsTheCacheWithinItsLimitToo(t *testing.T) {
+	t.Parallel()
+	p, mapper := newProject(t, library), cached(t)
+	mapper.CacheBytes = 2000
+	if _, err := mapper.Build(t.Context(), Source{"shop/api", broken{p.repo}, p.head}, nil); err == nil || cacheSize(t, mapper) > 2000 {
+		t.Errorf("%v, with %d bytes in the cache", err, cacheSize(t, mapper))
 	}
 }

@@ -1,6 +1,7 @@
 package codemap
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +16,17 @@ const countMask = 7
 
 // terms are sorted, and hold each word once.
 type terms []term
+
+// MarshalBinary spares gob, which is slow at long lists of numbers.
+func (t terms) MarshalBinary() ([]byte, error) {
+	return binary.Append(nil, binary.LittleEndian, []term(t))
+}
+
+func (t *terms) UnmarshalBinary(data []byte) error {
+	*t = make(terms, len(data)/4)
+	_, err := binary.Decode(data, binary.LittleEndian, []term(*t))
+	return err
+}
 
 // count returns how often a word occurs, up to countMask.
 func (t terms) count(word term) int {

@@ -1,6 +1,6 @@
 # What names say about a repository. Patterns match a file's own name; those with a slash, its whole path.
 
-# Never mapped: other people's code, what tools write, and files that exist to hold secrets.
+# Never mapped: other people's code, what tools write, and files that exist to hold secrets, in any letter case.
 foreign: [vendor, node_modules, bower_components, third_party, third-party, thirdparty, site-packages, .venv, .yarn, Pods]
 unmapped: ["*.lock", "*.lockb", "*.lockfile", "*-lock.*", go.sum, go.work.sum, "*.min.*", "*.map", "*.snap", "*.svg", "*.csv", "*.tsv",
            "*.png", "*.jpg", "*.jpeg", "*.gif", "*.webp", "*.ico", "*.pdf", "*.zip", "*.gz", "*.jar", "*.woff*", "*.ttf",
@@ -14,7 +14,7 @@ tests: ["*_test.*", "test_*", "*.test.*", "*.spec.*", "*_spec.*", "*Test.*", "*T
 manifests: [go.mod, go.work, package.json, pyproject.toml, setup.py, setup.cfg, Pipfile, "requirements*.txt", pom.xml, "build.gradle*",
             libs.versions.toml, composer.json, Gemfile, "*.gemspec", Cargo.toml, mix.exs, "*.csproj", pubspec.yaml, Package.swift, CMakeLists.txt]
 
-guides: ["./README*", "./CONTRIBUTING*", "./ARCHITECTURE*", "./STYLE*", AGENTS.md, CLAUDE.md, "docs/architecture*", "docs/contributing*"]
+guides: ["./README*", "./[Rr]eadme*", "./CONTRIBUTING*", "./ARCHITECTURE*", "./STYLE*", AGENTS.md, CLAUDE.md, "docs/architecture*", "docs/contributing*"]
 
 linters:
   golangci-lint: [".golangci.*"]
