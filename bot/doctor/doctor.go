@@ -86,7 +86,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	for _, examine := range []func(context.Context){
-		e.databases, e.gitLab, e.mattermost, e.inbound, e.people, e.machine, e.models,
+		e.databases, e.gitLab, e.mattermost, e.inbound, e.people, e.machine, e.tools, e.models,
 	} {
 		examine(ctx)
 	}
