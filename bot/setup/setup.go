@@ -64,7 +64,7 @@ func (s *Setup) Run(ctx context.Context) error {
 		s.say("\nThis was a dry run: nothing has changed.")
 	case len(s.settings) > 0:
 		// Not redacted, since it holds only paths, which look like secrets' values.
-		fmt.Fprintf(s.Out, "\nAdd this to %s, restart the server, and run `pitcrew doctor`:\n\n%s\n",
+		fmt.Fprintf(s.Out, "\nMerge this into %s, under the keys that are there already. Then restart the server and run `pitcrew doctor`:\n\n%s\n",
 			cmp.Or(s.Config.Source, config.DefaultFile), strings.Join(s.settings, "\n"))
 	}
 	if s.incomplete {

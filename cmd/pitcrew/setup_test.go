@@ -57,7 +57,7 @@ func TestFromSetupToAHealthyServer(t *testing.T) {
 			if err := os.WriteFile(filepath.Join(s.dir, "pitcrew.yml"), []byte(advice), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if again := s.run(t, "setup").want(t, 0, "0 changed, 2 in place"); strings.Contains(again.stdout, "Add this") {
+			if again := s.run(t, "setup").want(t, 0, "0 changed, 2 in place"); strings.Contains(again.stdout, "Merge this") {
 				t.Errorf("the settings are complete:\n%s", again.stdout)
 			}
 
