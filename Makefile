@@ -8,7 +8,7 @@ DIST ?= dist
 # Run by version, so that its dependencies stay out of go.mod.
 GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install release demo test test-all lint bench
+.PHONY: build install release demo test test-all lint bench chaos
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/pitcrew ./cmd/pitcrew
@@ -36,3 +36,8 @@ lint:
 # One package at a time, so that benchmarks do not compete for the processor.
 bench:
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem -timeout 60m $(PACKAGES)
+
+# For example, make chaos CHAOS='-short -seed 7'.
+chaos:
+	@go build -o bin/chaos ./cmd/chaos
+	@scripts/with-services --databases bin/chaos $(CHAOS)

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
-	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,28 +17,13 @@ import (
 
 // A show is one scene's performance. It is the host of its stage.
 type show struct {
+	*stage.Program
 	out      io.Writer
 	settings config.Config
-	cleanups []func()
-	failure  error
 }
 
-// perform plays a scene in a goroutine of its own, which Fatalf can end.
 func perform(out io.Writer, settings config.Config, play func(*show)) error {
-	sh := &show{out: out, settings: settings}
-	apart := func(do func()) {
-		done := make(chan struct{})
-		go func() {
-			defer close(done)
-			do()
-		}()
-		<-done
-	}
-	apart(func() { play(sh) })
-	for _, cleanup := range slices.Backward(sh.cleanups) {
-		apart(cleanup)
-	}
-	return sh.failure
+	return stage.Perform(func(p *stage.Program) { play(&show{p, out, settings}) })
 }
 
 // stage sets a stage with the user's model, if they have one. The scene starts it.
@@ -85,24 +67,4 @@ func (sh *show) sample(folder string) gitlabsim.Files {
 		sh.Fatalf("%v", err)
 	}
 	return files
-}
-
-func (sh *show) Helper()                {}
-func (sh *show) Cleanup(cleanup func()) { sh.cleanups = append(sh.cleanups, cleanup) }
-func (sh *show) Output() io.Writer      { return os.Stderr }
-
-func (sh *show) Fatalf(format string, args ...any) {
-	if sh.failure == nil {
-		sh.failure = fmt.Errorf(format, args...)
-	}
-	runtime.Goexit()
-}
-
-func (sh *show) TempDir() string {
-	dir, err := os.MkdirTemp("", "pitcrew-demo-")
-	if err != nil {
-		sh.Fatalf("%v", err)
-	}
-	sh.Cleanup(func() { os.RemoveAll(dir) })
-	return dir
 }

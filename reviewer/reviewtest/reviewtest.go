@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"testing"
 
 	"pitcrew/internal/config"
 	"pitcrew/internal/sim/modelsim"
@@ -65,11 +64,11 @@ type Model struct {
 }
 
 // Start returns a model that finds nothing, until it is told otherwise.
-func Start(t testing.TB, opts modelsim.Options) *Model {
+func Start(t interface{ Cleanup(func()) }, opts modelsim.Options) *Model {
 	opts.Context = cmp.Or(opts.Context, 200_000)
 	m := &Model{Server: modelsim.Start(opts)}
 	t.Cleanup(m.Close)
-	m.Server.Script(m.answer)
+	m.Server.Script(m.Answer)
 	return m
 }
 
@@ -108,7 +107,8 @@ func (m *Model) Steps() (steps []string) {
 	return steps
 }
 
-func (m *Model) answer(request modelsim.Request) modelsim.Reply {
+// Answer follows the script.
+func (m *Model) Answer(request modelsim.Request) modelsim.Reply {
 	m.mu.Lock()
 	script := m.script
 	m.mu.Unlock()

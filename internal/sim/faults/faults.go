@@ -27,6 +27,7 @@ type Fault struct {
 	Path   string // a pattern, such as "/api/v4/posts/*/patch"
 	Skip   int    // matching calls to leave alone first
 	Times  int    // calls to strike; 0 means all
+	Every  int    // strikes only one in so many
 
 	// After lets the service do the work first, so that only its answer is
 	// late, lost or replaced. Such a fault never strikes a WebSocket upgrade.
@@ -127,8 +128,9 @@ func (in *Injector) record(r *http.Request) *armed {
 		if !c.matches(a.Method, a.Path) || a.After && upgrade {
 			continue
 		}
+		past, every := a.seen-a.Skip, max(a.Every, 1)
 		a.seen++
-		if a.seen > a.Skip && (a.Times == 0 || a.seen <= a.Skip+a.Times) {
+		if past >= 0 && past%every == 0 && (a.Times == 0 || past/every < a.Times) {
 			return a
 		}
 	}

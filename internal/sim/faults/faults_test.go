@@ -125,3 +125,17 @@ func TestCalls(t *testing.T) {
 		t.Errorf("%d calls after Reset", got)
 	}
 }
+
+func TestAFaultMayStrikeOneCallInSeveral(t *testing.T) {
+	s := start(t)
+	s.Add(faults.Fault{Skip: 1, Every: 3, Times: 2, Status: http.StatusBadGateway})
+	var struck []int
+	for i := range 9 {
+		if s.post(t.Context(), "/").status == http.StatusBadGateway {
+			struck = append(struck, i)
+		}
+	}
+	if !slices.Equal(struck, []int{1, 4}) {
+		t.Errorf("struck %v", struck)
+	}
+}

@@ -137,6 +137,12 @@ func (pl *Pipeline) Job(name string) *Build {
 	return b
 }
 
+// Attempts counts how often the job with that name was started.
+func (pl *Pipeline) Attempts(name string) int {
+	defer pl.Project.s.lock()()
+	return len(filter(pl.jobs, func(b *Build) bool { return b.Name == name }))
+}
+
 func (pl *Pipeline) named(name string) *Build {
 	return first(pl.jobs, func(b *Build) bool { return b.Name == name && !b.retried })
 }
