@@ -8,9 +8,11 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"pitcrew/bot/stage"
 	"pitcrew/internal/sim/chatsim"
+	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/gitlabsim"
 )
 
@@ -134,4 +136,31 @@ func TestOtherBotsAreIgnoredAndPeopleCapped(t *testing.T) {
 	}
 	s.Direct(s.Dev, "people.request_limit")
 	s.Reply(s.Maintainer.Post(s.Channel, "@pitcrew help"), "explain LINK")
+}
+
+func TestACommandOutlastsAnOutage(t *testing.T) {
+	t.Parallel()
+	s := stage.New(t, stage.Options{Patience: 2 * time.Minute}).Start()
+	s.GitLab.AddProject("shop/web", gitlabsim.Private)
+	mend := s.GitLab.Faults.Add(faults.Fault{Path: "/api/v4/projects/*", Status: http.StatusNotImplemented})
+	asked := s.Dev.Post(s.Channel, "@pitcrew testers list shop/web")
+	s.Reply(asked, "I keep trying")
+	mend()
+	s.Reply(asked, "shop/web")
+}
+
+func TestTheOfferOfAFixOutlastsAnOutage(t *testing.T) {
+	t.Parallel()
+	s := stage.New(t, stage.Options{Patience: 2 * time.Minute}).Start()
+	job := retriable(s).Pipeline.AddJob(gitlabsim.Job{Name: "format", Status: gitlabsim.Failed, Trace: stage.Trace(`test -z "$(gofmt -l .)"`, "cart.go")})
+	mend := s.GitLab.Faults.Add(faults.Fault{Path: "**/repository/files/**", Status: http.StatusNotImplemented})
+	asked := s.Dev.Post(s.Channel, job.URL())
+	s.Until("the history to fail", func() bool {
+		return s.Count(`SELECT count(*) FROM river_job WHERE kind = 'explain_history' AND errors IS NOT NULL`) > 0
+	})
+	mend()
+	s.Until("the offer", func() bool {
+		shown := s.Reply(asked, "").Content()
+		return strings.Contains(shown, "Try fix with AI") || strings.Contains(shown, "I could try a fix")
+	})
 }

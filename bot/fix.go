@@ -27,9 +27,9 @@ func (b *bot) addFix(context.Context) error {
 		},
 	}
 	f.Repairer.Scratch = filepath.Join(cache, "fixes")
-	b.triage.Offer = func(ctx context.Context, answer triage.Explained) (offer triage.Offer) {
-		offer.Button, offer.Note = f.Offer(ctx, failureOf(answer))
-		return offer
+	b.triage.Offer = func(ctx context.Context, answer triage.Explained) (offer triage.Offer, err error) {
+		offer.Button, offer.Note, err = f.Offer(ctx, failureOf(answer))
+		return offer, err
 	}
 	b.add(f)
 	return nil

@@ -34,8 +34,11 @@ func (b *bot) Reacted(ctx context.Context, postID string) error {
 	return b.triage.Reacted(ctx, postID)
 }
 
-// admitFailureAt is the attempt at which the asker hears that their command is held up.
-const admitFailureAt = 4
+// The attempts at which the asker hears that their command is held up, and that it has failed.
+const (
+	admitDelayAt   = 4
+	admitFailureAt = 11 // after about a quarter of an hour
+)
 
 func (b *bot) readPost(ctx context.Context, job postJob) error {
 	post, err := b.chat.Post(ctx, job.PostID)
@@ -54,15 +57,21 @@ func (b *bot) readPost(ctx context.Context, job postJob) error {
 	// An edit that changes what is asked gets a reply of its own.
 	key := fmt.Sprintf("%s/%.8x", post.ID, sha256.Sum256([]byte(post.Text)))
 	reply, err := b.respond(ctx, request, key, post)
-	if err != nil && queue.Attempt(ctx) >= admitFailureAt {
-		return queue.GiveUp(errors.Join(err, b.reply(ctx, key, request, failed)))
-	} else if err != nil {
-		return err
+	switch attempt := queue.Attempt(ctx); {
+	case err == nil:
+		return b.reply(ctx, key, request, reply)
+	case attempt >= admitFailureAt:
+		return cmp.Or(b.reply(ctx, key, request, failed), queue.GiveUp(err)) // never in silence
+	case attempt >= admitDelayAt:
+		return errors.Join(err, b.reply(ctx, key+"/delayed", request, delayed))
 	}
-	return b.reply(ctx, key, request, reply)
+	return err
 }
 
-var failed = chat.Say("I could not do that just now: GitLab or my database is not answering. Please ask again in a while.")
+var (
+	delayed = chat.Say("GitLab or my database is not answering. I keep trying for a quarter of an hour, and will answer here.")
+	failed  = chat.Say("I could not do that just now: GitLab or my database is not answering. Please ask again in a while.")
+)
 
 // respond treats a post as a command, as links to explain, or as a question, in that order.
 func (b *bot) respond(ctx context.Context, request chat.Request, commandKey string, post chat.Post) (chat.Reply, error) {

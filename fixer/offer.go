@@ -23,17 +23,20 @@ var supported = []signatures.Category{
 }
 
 // Offer returns the button for a failure that a fix can be tried on. If only the sandbox
-// is missing, it returns a note in plain text that says so.
-func (f *Fixer) Offer(ctx context.Context, failure Failure) (button chat.Button, note string) {
-	if _, err := f.examine(ctx, failure); err != nil {
-		return button, ""
+// is missing, it returns a note in plain text that says so. After an error, ask again.
+func (f *Fixer) Offer(ctx context.Context, failure Failure) (button chat.Button, note string, err error) {
+	if _, err = f.examine(ctx, failure); err == nil {
+		err = f.checkSandbox(ctx)
 	}
-	if err := f.checkSandbox(ctx); errors.Is(err, sandbox.ErrUnavailable) {
-		return button, "I could try a fix, but I have " + f.Redactor.Text(err.Error()) + "."
-	} else if err != nil {
-		return button, ""
+	switch {
+	case err == nil:
+		return chat.Button{Label: "Try fix with AI", Command: "fix " + failure.AnswerID}, "", nil
+	case errors.Is(err, sandbox.ErrUnavailable):
+		return button, "I could try a fix, but I have " + f.Redactor.Text(err.Error()) + ".", nil
+	case final(err):
+		return button, "", nil
 	}
-	return chat.Button{Label: "Try fix with AI", Command: "fix " + failure.AnswerID}, ""
+	return button, "", err
 }
 
 // checkSandbox remembers only success, so that installing one takes no restart.

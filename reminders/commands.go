@@ -105,7 +105,9 @@ func (r *Reminders) remindersCommand(ctx context.Context, request chat.Request) 
 		ON CONFLICT (user_id) DO UPDATE SET schedule = excluded.schedule, turned_off = excluded.turned_off`, c); err != nil {
 		return chat.Reply{}, err
 	}
-	r.endLull()
+	if err := r.DB.SetValue(ctx, lastChoiceName, request.Key); err != nil {
+		return chat.Reply{}, err
+	}
 	return r.describe(ctx, user, c)
 }
 

@@ -12,6 +12,7 @@ import (
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/sim/golden"
+	"pitcrew/internal/store/storetest"
 	"pitcrew/reminders"
 )
 
@@ -255,4 +256,18 @@ func TestChoosingATimeAndAskingForTheList(t *testing.T) {
 	if pings := s.Count(`SELECT count(*) FROM pings`); pings != 1 {
 		t.Errorf("%d pings: the list is none", pings)
 	}
+}
+
+func TestANewTimeReachesTheReplicaThatSendsDigests(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, stage.Options{Database: storetest.Postgres(t)})
+	s.Config.Queues = []string{"chat"}
+	s.Start()
+	s.addReplica("background", "sweep", "review")
+	s.Later()
+	s.open("Change", s.first)
+	s.At(march(8, 12, 16))
+	s.say(s.first, "reminders at 12:20")
+	s.At(march(8, 12, 20))
+	s.one(s.digests(s.first))
 }

@@ -18,8 +18,14 @@ import (
 // zone or come back.
 const lookEvery = 15 * time.Minute
 
-// A lull is a time in which no digest falls due.
-type lull struct{ from, until time.Time }
+// A lull is a time in which no digest falls due, unless someone makes a new choice.
+type lull struct {
+	from, until time.Time
+	lastChoice  string
+}
+
+// lastChoiceName is where the key of the latest choice is stored, for all replicas to see.
+const lastChoiceName = "last reminder choice"
 
 // dueJob asks for the digests that are due to be queued.
 type dueJob struct{}
@@ -41,8 +47,12 @@ func (r *Reminders) calendar(c choice) rules.Calendar {
 }
 
 func (r *Reminders) queueDigests(ctx context.Context, _ dueJob) error {
+	lastChoice, err := r.DB.Value(ctx, lastChoiceName, "")
+	if err != nil {
+		return err
+	}
 	now, last := r.Now(), r.lull.Load()
-	if last != nil && !now.Before(last.from) && now.Before(last.until) {
+	if last != nil && last.lastChoice == lastChoice && !now.Before(last.from) && now.Before(last.until) {
 		return nil
 	}
 	// One account that cannot be looked up must not hold up everyone's digest.
@@ -55,7 +65,7 @@ func (r *Reminders) queueDigests(ctx context.Context, _ dueJob) error {
 	if err != nil {
 		return err
 	}
-	next := lull{from: now, until: now.Truncate(lookEvery).Add(lookEvery)}
+	next := lull{from: now, until: now.Truncate(lookEvery).Add(lookEvery), lastChoice: lastChoice}
 	var due []chat.User
 	jobs := map[string]digestJob{}
 	for _, user := range users {
@@ -78,13 +88,10 @@ func (r *Reminders) queueDigests(ctx context.Context, _ dueJob) error {
 		}
 	}
 	if failure == nil {
-		r.lull.CompareAndSwap(last, &next)
+		r.lull.Store(&next)
 	}
 	return failure
 }
-
-// endLull has the next dueJob look again, even if one is looking now.
-func (r *Reminders) endLull() { r.lull.Store(&lull{}) }
 
 // waitedFor returns the accounts of all who have a turn, by Mattermost id.
 func (r *Reminders) waitedFor(ctx context.Context) (map[string]identity.Account, error) {

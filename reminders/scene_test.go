@@ -47,10 +47,10 @@ func (s *scene) start() *scene {
 }
 
 // addReplica runs a second bot on the same database until the test ends.
-func (s *scene) addReplica() {
+func (s *scene) addReplica(queues ...string) {
 	s.t.Helper()
 	settings := s.Config
-	settings.Listen = ""
+	settings.Listen, settings.Queues = "", queues
 	clients, err := services.New(settings)
 	if err != nil {
 		s.t.Fatal(err)

@@ -30,7 +30,9 @@ func (t *Triage) enrich(ctx context.Context, job enrichJob) error {
 	before := t.message(r, firstPost)
 	if !r.Enriched {
 		r.AutoRetry = t.Explainer.Enrich(ctx, &r.Answer) && t.Enrolled.Cover(r.Job.Project)
-		t.offer(ctx, &r)
+		if err := t.offer(ctx, &r); err != nil {
+			return err
+		}
 		r.Enriched = true
 		if err := t.update(ctx, r, ""); err != nil {
 			return err
@@ -76,7 +78,9 @@ func (t *Triage) word(ctx context.Context, job wordJob) error {
 			return err
 		}
 		if r.Owner != owner {
-			t.offer(ctx, &r)
+			if err := t.offer(ctx, &r); err != nil {
+				return err
+			}
 		}
 		r.Worded = true
 		if err := t.update(ctx, r, exchangeID); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"pitcrew/bot/triage/explain"
 	"pitcrew/internal/chat"
+	"pitcrew/internal/queue"
 )
 
 // An Explained is an answer as another feature sees it.
@@ -39,9 +40,16 @@ func (t *Triage) Meant(ctx context.Context, request chat.Request) (Explained, er
 	return Explained{Answer: r.Answer, ID: r.ID, Request: r.Request, Thread: posts[0].thread()}, nil
 }
 
+// offerPatience is the attempt, after about a minute, at which an answer goes on without an offer.
+const offerPatience = 7
+
 // offer is asked when the history is in, and again if a model then names the owner.
-func (t *Triage) offer(ctx context.Context, r *record) {
+func (t *Triage) offer(ctx context.Context, r *record) (err error) {
 	if t.Offer != nil {
-		r.Offer = t.Offer(ctx, Explained{Answer: r.Answer, ID: r.ID, Request: r.Request})
+		r.Offer, err = t.Offer(ctx, Explained{Answer: r.Answer, ID: r.ID, Request: r.Request})
 	}
+	if queue.Attempt(ctx) < offerPatience {
+		return err
+	}
+	return nil
 }

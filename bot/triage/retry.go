@@ -96,10 +96,12 @@ func (t *Triage) compare(ctx context.Context, failed, attempt *gitlab.Job) strin
 
 // showAttempt puts the new attempt in place of the Retry button.
 func (t *Triage) showAttempt(ctx context.Context, jobID int64, attempt history.Attempt) error {
+	// An earlier try may have stored the result and then failed to show it.
+	again := queue.Attempt(ctx) > 1 && gitlab.Finished(attempt.Status)
 	var changed []string
 	err := t.DB.SelectContext(ctx, &changed, `
-		UPDATE answers SET later_attempt = $1, flaky = flaky OR $3 WHERE job_id = $2 AND later_attempt <> $1 RETURNING id`,
-		store.JSON[history.Attempt]{V: attempt}, jobID, attempt.Status == gitlab.Success)
+		UPDATE answers SET later_attempt = $1, flaky = flaky OR $3 WHERE job_id = $2 AND (later_attempt <> $1 OR $4) RETURNING id`,
+		store.JSON[history.Attempt]{V: attempt}, jobID, attempt.Status == gitlab.Success, again)
 	for _, id := range changed {
 		err = errors.Join(err, t.publish(ctx, id))
 	}

@@ -29,8 +29,10 @@ func TestRetryLendsNoRightsAndHappensOnce(t *testing.T) {
 	s.Dev.Reply(reply, "@pitcrew retry")
 	s.Until("the new attempt to be shown", func() bool { return strings.Contains(s.Chat.Post(reply.ID).Text, "Retried since") })
 
+	s.Chat.Faults.Add(faults.Fault{Path: "**/patch", Status: http.StatusBadGateway, Times: 1})
 	job.Pipeline.Job("build").Finish(failedJob("build", diskTrace))
 	s.Reply(reply, "has failed. The cause is the same.")
+	shows(t, s.Chat.Post(reply.ID).Text, ") has failed.")
 	if calls, buttons := s.GitLab.Faults.Calls(http.MethodPost, retryRoute), s.Chat.Post(reply.ID).Buttons; calls != 1 || len(buttons) > 0 {
 		t.Errorf("%d retries, and the buttons %v", calls, buttons)
 	}

@@ -33,7 +33,7 @@ type Triage struct {
 	Redact    func(string) string
 	Now       func() time.Time
 	// Offer, if set, adds to each answer what another feature can do about it.
-	Offer func(context.Context, Explained) Offer
+	Offer func(context.Context, Explained) (Offer, error)
 
 	Enrolled config.Paths
 	// OnCallChannel is the id of the channel that hears of incidents, or empty.

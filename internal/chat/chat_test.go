@@ -175,6 +175,15 @@ func TestABotInNoChannelHasNothingToCatchUp(t *testing.T) {
 	}
 }
 
+func TestAnAttachmentOutlastsAPassingFault(t *testing.T) {
+	s := newScene(t)
+	s.Faults.Add(faults.Fault{Path: "/api/v4/files", After: true, Drop: true, Times: 1})
+	id, err := s.client.Send(t.Context(), "key", Place{ChannelID: s.channel.ID}, Message{Text: "text", File: &File{Name: "a.log", Text: "text"}})
+	if err != nil || len(s.Post(id).Files) != 1 {
+		t.Errorf("got %v, %v", s.Posts(s.channel), err)
+	}
+}
+
 func TestAddressed(t *testing.T) {
 	client := &Client{mention: mentionOf("pitcrew")}
 	for text, want := range map[string]string{

@@ -182,6 +182,8 @@ func result[T any](value T, response *model.Response, err error) (T, error) {
 		err = fmt.Errorf("%w: %w", ErrNotFound, err)
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusNotImplemented:
 		err = fmt.Errorf("%w: %w", ErrRefused, err)
+	default: // a proxy's page would otherwise read as broken JSON
+		err = fmt.Errorf("status %d from Mattermost: %w", response.StatusCode, err)
 	}
 	return value, err
 }

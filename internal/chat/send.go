@@ -17,7 +17,8 @@ import (
 const (
 	markerProp = "pitcrew_key"
 	// clockSkew is how far Mattermost's clock may be behind ours.
-	clockSkew = 10 * time.Minute
+	clockSkew   = 10 * time.Minute
+	uploadTries = 3
 )
 
 // A Message is Markdown in which all foreign text has been made inert.
@@ -101,12 +102,17 @@ func (c *Client) upload(ctx context.Context, place Place, file *File) []string {
 	if file == nil || file.Text == "" {
 		return nil
 	}
-	uploaded, err := result(c.api.UploadFile(ctx, []byte(c.redact(file.Text)), place.ChannelID, file.Name))
-	if err != nil || len(uploaded.FileInfos) == 0 {
-		c.log.WarnContext(ctx, "attachment left out", "file", file.Name, "error", err)
-		return nil
+	for tries := 1; ; tries++ { // nobody sees a file that is on no post
+		brief, cancel := context.WithTimeout(ctx, requestTimeout/uploadTries)
+		uploaded, err := result(c.api.UploadFile(brief, []byte(c.redact(file.Text)), place.ChannelID, file.Name))
+		cancel()
+		if err == nil && len(uploaded.FileInfos) > 0 {
+			return []string{uploaded.FileInfos[0].Id}
+		} else if Final(err) || tries == uploadTries {
+			c.log.WarnContext(ctx, "attachment left out", "file", file.Name, "error", err)
+			return nil
+		}
 	}
-	return []string{uploaded.FileInfos[0].Id}
 }
 
 // sentUnder checks the author too, since anyone can copy a marker.

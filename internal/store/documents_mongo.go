@@ -10,6 +10,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/connstring"
 )
 
@@ -17,13 +18,19 @@ const mongoPatience = 10 * time.Second
 
 type mongoDocuments struct{ db *mongo.Database }
 
+// mongoOptions wait for the journal unless address says otherwise. By default a single
+// server confirms a write first, and loses it if it is killed within a tenth of a second.
+func mongoOptions(address string) *options.ClientOptions {
+	return options.Client().SetServerSelectionTimeout(mongoPatience).SetWriteConcern(writeconcern.Majority()).ApplyURI(address)
+}
+
 // connectMongo opens the database that address names, or "pitcrew", until db is closed.
 func (db *DB) connectMongo(ctx context.Context, address string) (mongoDocuments, error) {
 	parsed, err := connstring.ParseAndValidate(address)
 	if err != nil {
 		return mongoDocuments{}, fmt.Errorf("mongo.url must be a MongoDB address, such as mongodb://HOST/pitcrew: %w", err)
 	}
-	client, err := mongo.Connect(options.Client().SetServerSelectionTimeout(mongoPatience).ApplyURI(address))
+	client, err := mongo.Connect(mongoOptions(address))
 	if err == nil {
 		db.mongo = client
 		db.closers = append(db.closers, func() error { return client.Disconnect(context.WithoutCancel(ctx)) })

@@ -16,13 +16,19 @@ const (
 	longestWait  = 5 * time.Second
 	longestPause = 10 * time.Minute
 	maxSends     = 3
+	// longestSilence is past the minute after which GitLab itself gives a request up.
+	longestSilence = 65 * time.Second
 )
 
 // Polite returns a copy of client for one service. It measures each request, and when
 // the service answers 429, it holds all of them back for as long as that asks.
 func Polite(client *http.Client, service string) *http.Client {
-	copied := *client
-	copied.Transport = &polite{next: client.Transport, service: service}
+	copied, next := *client, client.Transport
+	if shared, ok := next.(*http.Transport); ok { // with models, which may think for longer
+		own := shared.Clone()
+		own.ResponseHeaderTimeout, next = longestSilence, own
+	}
+	copied.Transport = &polite{next: next, service: service}
 	return &copied
 }
 

@@ -1,8 +1,10 @@
 package transport
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -11,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -147,4 +150,17 @@ func TestARateLimitHoldsAllRequestsBack(t *testing.T) {
 	if refused != "slow down\n" || !strings.Contains(heldBack, "GitLab's rate limit holds") || fmt.Sprint(bodies) != "[note note ]" {
 		t.Errorf("got %q and %q; the server got %q", refused, heldBack, bodies)
 	}
+}
+
+func TestAServiceThatNeverAnswersIsGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		silent := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+			near, far := net.Pipe()
+			go io.Copy(io.Discard, far) //nolint:errcheck // ends when the client hangs up
+			return near, nil
+		}}
+		if got := get(t, Polite(&http.Client{Transport: silent}, "GitLab"), "http://127.0.0.1/"); !strings.Contains(got, "timeout awaiting") {
+			t.Errorf("got %s", got)
+		}
+	})
 }

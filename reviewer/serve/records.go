@@ -38,9 +38,9 @@ func (r *Reviews) lock(ctx context.Context, job syncJob) (bool, error) {
 	return rows > 0, err
 }
 
-func (r *Reviews) unlock(ctx context.Context, job syncJob) {
-	// If this fails, the lock expires.
-	_, _ = r.DB.ExecContext(context.WithoutCancel(ctx), `DELETE FROM review_locks WHERE subject = $1 AND holder = $2`, job.key(), job.Cause)
+func (r *Reviews) unlock(ctx context.Context, job syncJob) error {
+	_, err := r.DB.ExecContext(context.WithoutCancel(ctx), `DELETE FROM review_locks WHERE subject = $1 AND holder = $2`, job.key(), job.Cause)
+	return err
 }
 
 // count counts an outcome if a statement has added its row, and so once however often a job is repeated.

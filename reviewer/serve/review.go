@@ -20,7 +20,7 @@ import (
 )
 
 // admitFailureAt is the attempt at which a review that cannot run is published as such.
-const admitFailureAt = 5
+const admitFailureAt = 8 // after about two minutes
 
 var errStale = errors.New("another review is wanted now")
 

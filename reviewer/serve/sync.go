@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,13 +31,14 @@ type syncJob struct {
 
 func (syncJob) Kind() string { return "review_sync" }
 
-func (r *Reviews) sync(ctx context.Context, job syncJob) error {
+func (r *Reviews) sync(ctx context.Context, job syncJob) (err error) {
 	if locked, err := r.lock(ctx, job); err != nil {
 		return err
 	} else if !locked {
 		return queue.Snooze(soon)
 	}
-	defer r.unlock(ctx, job)
+	// A job that ended with its lock in place would hold up the others until that expires.
+	defer func() { err = cmp.Or(err, r.unlock(ctx, job)) }()
 	view, err := r.Forge.Read(ctx, job.ProjectID, job.IID)
 	switch {
 	case gitlab.Hidden(err), err == nil && !r.Enrolled.Cover(view.Project):
