@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"pitcrew/internal/git"
 	"pitcrew/internal/gitlab"
 	"pitcrew/internal/journal"
 	"pitcrew/internal/llm"
@@ -54,7 +55,6 @@ func (r *Reviews) review(ctx context.Context, job reviewJob) error {
 	}
 
 	report, err := r.conduct(ctx, job, view, d)
-	_, misconfigured := errors.AsType[reviewer.SettingsError](err)
 	switch {
 	case errors.Is(err, errStale):
 		telemetry.Outcome(ctx, "review", "stale")
@@ -65,7 +65,7 @@ func (r *Reviews) review(ctx context.Context, job reviewJob) error {
 			return err
 		}
 		return queue.Snooze(2 * time.Second)
-	case err != nil && ctx.Err() == nil && (misconfigured || queue.Attempt(ctx) >= admitFailureAt):
+	case err != nil && ctx.Err() == nil && (lasting(err) || queue.Attempt(ctx) >= admitFailureAt):
 		report = d.Report.Unreviewed(d.Wanted.Version, r.Forge.Redact(fmt.Sprintf("The review could not run: %v.", err)))
 	case err != nil:
 		return err
@@ -81,6 +81,12 @@ func (r *Reviews) review(ctx context.Context, job reviewJob) error {
 		return err
 	}
 	return r.finish(ctx, job, d)
+}
+
+// lasting reports whether waiting would not mend err.
+func lasting(err error) bool {
+	_, misconfigured := errors.AsType[reviewer.SettingsError](err)
+	return misconfigured || errors.Is(err, git.ErrNotFound) || errors.Is(err, git.ErrTooLarge)
 }
 
 func (r *Reviews) finish(ctx context.Context, job reviewJob, d dossier) error {
