@@ -35,7 +35,7 @@ lint:
 
 # One package at a time, so that benchmarks do not compete for the processor.
 bench:
-	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem -timeout 60m $(PACKAGES)
+	scripts/with-services --databases go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem -timeout 60m $(PACKAGES)
 
 # For example, make chaos CHAOS='-short -seed 7'.
 chaos:
