@@ -165,17 +165,23 @@ func (w *work) closeFixed() {
 		if file := w.byPath[f.Path]; file != nil && len(w.parts) > 0 && w.parts[w.partOf(f.Place)].has(f.Path) {
 			failed = file.Status != Reviewed
 		}
+		failed = failed || f.Criterion && w.broken() // its own may be among those
 		if f.Status == Open && !f.Certain && !failed && !m.stands && (m.gone || m.fixed != "") {
 			f.Status, f.Why = Fixed, m.fixed
 		}
 	}
 }
 
+// broken reports whether any check cannot be read.
+func (w *work) broken() bool {
+	return slices.ContainsFunc(w.policy.checks, func(c Check) bool { return c.fault != nil && !w.skips(c.Name) })
+}
+
 // remember notes the lines that need no review again. Those of a file that has failed
 // still do, as do all while a check cannot be read.
 func (w *work) remember() {
 	w.report.Seen = map[string]diff.Marks{}
-	broken := slices.ContainsFunc(w.policy.checks, func(c Check) bool { return c.fault != nil && !w.skips(c.Name) })
+	broken := w.broken()
 	for _, f := range w.files {
 		if seen, known := w.previous.Seen[f.Path]; f.Status == Reviewed && !broken {
 			w.report.Seen[f.Path] = f.whole.Marks()

@@ -15,6 +15,7 @@ import (
 
 	"pitcrew/internal/agent"
 	"pitcrew/internal/llm"
+	"pitcrew/internal/mcptools"
 	"pitcrew/parsers/markdown"
 )
 
@@ -22,6 +23,7 @@ import (
 type desk struct {
 	tools []agent.Tool
 	root  *os.Root
+	lent  mcptools.Toolbox
 
 	mu           sync.Mutex
 	usage        llm.Usage
@@ -58,7 +60,9 @@ func (w *work) equip(ctx context.Context) error {
 	if w.sight.reach == forTools {
 		d.tools = append(d.tools, agent.NewTool("read_diff", "Show how the change alters a file whose diff you were not given.", w.readDiff))
 	}
-	d.tools = append(d.tools, w.sight.mapTools(onRead)...)
+	d.lent = w.servers.Open(ctx, w.change.ProjectPath)
+	d.tools = slices.Concat(d.tools, w.sight.mapTools(onRead), d.lent.Tools)
+	w.report.Notes = append(w.report.Notes, d.lent.Notes...)
 	return nil
 }
 
@@ -78,6 +82,7 @@ func (w *work) readDiff(_ context.Context, args diffArgs) (string, error) {
 }
 
 func (d *desk) close() {
+	d.lent.Close()
 	if d.root != nil {
 		_ = d.root.Close()
 		_ = os.RemoveAll(d.root.Name())
@@ -113,6 +118,13 @@ type question struct {
 	role         llm.Task
 	shared, task string
 	schema       string
+	// system, if set, makes it a question of its own, with no shared context.
+	system string
+	// steps, if set, says how many are left, and insist has the model answer when they have run out.
+	steps  func() int
+	insist bool
+	// accept, if set, may object to an answer.
+	accept func(context.Context, llm.Answer) (string, error)
 	// answered, if set, is called whenever the model has answered a request.
 	answered func()
 }
@@ -165,13 +177,17 @@ func withRemedy(err error) error {
 }
 
 func (w *work) exchange(ctx context.Context, q question, tools []agent.Tool) llm.Exchange {
-	messages := w.messages(q.shared, q.task)
+	messages, steps := w.messages(q), w.settings.Steps
+	if q.steps != nil {
+		steps = q.steps()
+	}
 	loop := agent.Loop{
 		Model: watched{w.Models(q.role), q.answered}, Tools: tools, Schema: schema(q.schema), Redact: w.redactor.Text,
 		Limits: agent.Limits{
-			Steps: w.settings.Steps, Time: w.settings.CheckTimeout,
-			Tokens: w.settings.Tokens + w.settings.Steps*len(q.shared)/bytesPerToken,
+			Steps: steps, Time: w.settings.CheckTimeout,
+			Tokens: w.settings.Tokens + steps*len(q.shared)/bytesPerToken,
 		},
+		Accept: q.accept,
 		OnStep: func(step agent.Step) {
 			w.tell("%s: %s %s", q.step, step.Call.Name, markdown.Clip(step.Call.Arguments, 100))
 		},
@@ -182,8 +198,10 @@ func (w *work) exchange(ctx context.Context, q question, tools []agent.Tool) llm
 	}
 	var used map[string]int
 	run := func() llm.Exchange {
-		result, _ := loop.Run(ctx, messages) // the exchange holds the error
-		used = result.Used
+		result, err := loop.Run(ctx, messages)
+		if used = result.Used; q.insist && (errors.Is(err, agent.ErrSteps) || errors.Is(err, agent.ErrTokens) || errors.Is(err, agent.ErrStuck)) {
+			return insist(ctx, loop, q, result.Exchange)
+		}
 		return result.Exchange
 	}
 	var exchange llm.Exchange
@@ -194,6 +212,18 @@ func (w *work) exchange(ctx context.Context, q question, tools []agent.Tool) llm
 	}
 	w.desk.charge(exchange.Answer, used)
 	return exchange
+}
+
+// insist takes the tools from a model that has not come to an end, and asks for what it has.
+func insist(ctx context.Context, loop agent.Loop, q question, before llm.Exchange) llm.Exchange {
+	loop.Tools, loop.Accept, loop.Schema, loop.Limits.Steps = nil, nil, schema(q.schema), 1
+	// A message of its own would follow a tool's, and some chat templates refuse that.
+	before.Prompt[len(before.Prompt)-1].Text += "\n\n" + render("enough", struct{}{})
+	result, _ := loop.Run(ctx, before.Prompt) // the exchange holds the error
+	result.Usage.Add(before.Usage)
+	result.Cost += before.Cost
+	result.Took += before.Took
+	return result.Exchange
 }
 
 // watched is a model that tells when it has answered.

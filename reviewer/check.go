@@ -37,6 +37,9 @@ type Check struct {
 	Paths config.Globs
 	// Needs is "instructions" or "agents.md" for a check that is of no use without them.
 	Needs string
+	// Scope makes it a criterion, and Priority is then that of its findings.
+	Scope    Scope
+	Priority config.Priority
 
 	builtIn bool
 	// fault is what is wrong with the file. Such a check fails, so that it is missed.
@@ -48,6 +51,8 @@ const (
 	needsInstructions = "instructions"
 	needsAgentsFile   = "agents.md"
 )
+
+var allTiers = []config.Depth{config.Trivial, config.Lite, config.Full}
 
 //go:embed checks/*.md
 var checkFiles embed.FS
@@ -68,7 +73,7 @@ func ParseCheck(file string, data []byte) Check {
 	name := strings.ToLower(path.Base(file))
 	c := Check{
 		Name: strings.TrimSuffix(name, path.Ext(name)), Role: llm.Review, Category: "standards",
-		Tiers: []config.Depth{config.Trivial, config.Lite, config.Full},
+		Tiers: allTiers, Priority: config.P2,
 	}
 	if err := c.parse(data); err != nil {
 		c.fault = fmt.Errorf("%s: %w", file, err)
@@ -133,17 +138,21 @@ func (c *Check) set(key string, values words) (err error) {
 		return config.Choose(&c.Category, value, categories...)
 	case "needs":
 		return config.Choose(&c.Needs, value, needsInstructions, needsAgentsFile)
+	case "scope":
+		return config.Choose(&c.Scope, value, DiffScope, RepositoryScope)
+	case "priority":
+		return c.Priority.UnmarshalText([]byte(value))
 	case "paths":
 		c.Paths = config.Globs(values)
 	case "tiers":
 		names := strings.Split(value, ",")
 		c.Tiers = make([]config.Depth, len(names))
 		for i := 0; i < len(names) && err == nil; i++ {
-			err = config.Choose(&c.Tiers[i], names[i], config.Trivial, config.Lite, config.Full)
+			err = config.Choose(&c.Tiers[i], names[i], allTiers...)
 		}
 	case "name", "title", "description": // for people
 	default:
-		err = errors.New("is not a key of the header, which has role, category, tiers, paths and needs")
+		err = errors.New("is not a key of the header, which has scope, priority, role, category, tiers, paths and needs")
 	}
 	return err
 }

@@ -28,8 +28,8 @@ func (v Verdict) Title() string {
 // blockFrom is the confidence at which a confirmed P0 blocks.
 const blockFrom = 0.7
 
-// Decide works the verdict out from the open findings and the gaps, and from nothing
-// else but an override. Call it again whenever a finding's status has changed.
+// Decide works the verdict out from the open findings, the gaps and the gated axes, and
+// from nothing else but an override. Call it again whenever any of those has changed.
 //
 // The confidence of a Block or a Hold is the chance that any finding behind it is
 // right, so one for gaps alone has none. That of a Ship falls with its surest open finding.
@@ -40,6 +40,12 @@ func (r *Report) Decide() {
 		verdicts[f.asks()] = true
 		doubt[f.asks()] *= 1 - f.Confidence
 		surest = max(surest, f.Confidence)
+	}
+	r.weighFindings()
+	for _, axis := range r.Axes {
+		if verdicts[axis.asks()] = true; axis.asks() == Block {
+			doubt[Block] = 0 // code has found it
+		}
 	}
 	r.Complete = len(r.Gaps) == 0
 	switch {
@@ -84,6 +90,16 @@ func (r Report) Grounds() string {
 	grounds := "no open findings"
 	if counts != nil {
 		grounds = strings.Join(counts, ", ") + " open"
+	}
+	for _, axis := range r.Axes {
+		switch {
+		case axis.asks() == Block:
+			grounds += fmt.Sprintf("; %s fails", axis.Name)
+		case axis.asks() == Hold && axis.Pending:
+			grounds += fmt.Sprintf("; %s is still to come", axis.Name)
+		case axis.asks() == Hold:
+			grounds += fmt.Sprintf("; %s is %s", axis.Name, axis.Verdict)
+		}
 	}
 	if !r.Complete {
 		grounds += "; the review is incomplete"

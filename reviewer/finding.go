@@ -21,6 +21,8 @@ type Finding struct {
 	// Check is the author. A Certain finding was made by code and needs no confirmation.
 	Check   string `json:"check"`
 	Certain bool   `json:"certain,omitempty"`
+	// Criterion is set where the author is one, which then fixes the priority and the category.
+	Criterion bool `json:"criterion,omitempty"`
 
 	Reasoning  string          `json:"reasoning,omitempty"`
 	Kind       string          `json:"kind"`

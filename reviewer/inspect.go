@@ -42,6 +42,9 @@ type inspection struct {
 	Earlier  []struct{ ID, Reasoning, Status string }
 	Files    []struct{ Path, Summary string }
 	Summary  string
+	// Only a criterion gives a Verdict, and the Reasoning for it.
+	Verdict   Compliance
+	Reasoning string
 }
 
 // An answer without the list is not one with an empty list.
@@ -103,7 +106,7 @@ func (w *work) inspect(ctx, limited context.Context) {
 func (w *work) goWithoutModel() {
 	const why = "no model"
 	for _, c := range w.checks {
-		*w.result(c.Name) = CheckResult{c.Name, Skipped, why}
+		*w.result(c.Name) = CheckResult{Name: c.Name, Status: Skipped, Reason: why}
 	}
 	for _, f := range w.files {
 		if f.Status == Planned {
@@ -125,22 +128,44 @@ func (w *work) goQuick(cause error) {
 
 // tasks pairs the checks with the parts that they read, the lead of each part first.
 func (w *work) tasks() (tasks []*task) {
+	begun := map[string]bool{}
 	for i, p := range w.parts {
-		checks := slices.DeleteFunc(slices.Clone(w.checks), func(c Check) bool { return !c.reads(p) })
+		var checks, criteria []Check
+		for _, c := range w.checks {
+			switch {
+			case !w.bears(c, p), c.Scope == RepositoryScope && begun[c.Name]: // it looks at all, once
+			case c.isCriterion():
+				criteria, begun[c.Name] = append(criteria, c), !w.report.Quick
+			default:
+				checks = append(checks, c)
+			}
+		}
 		if lead := slices.IndexFunc(checks, func(c Check) bool { return c.Category == "correctness" }); lead > 0 {
 			checks[0], checks[lead] = checks[lead], checks[0]
 		}
-		if w.report.Quick && len(checks) > 0 {
-			for _, other := range checks[1:] {
-				checks[0].Text += fmt.Sprintf("\n\n## Also: %s\n\n%s", other.Name, other.Text)
-			}
-			checks[0].Role, checks = llm.Review, checks[:1]
+		if checks = append(checks, criteria...); w.report.Quick && len(checks) > 0 {
+			checks = []Check{combined(checks)}
 		}
 		for n, c := range checks {
-			tasks = append(tasks, &task{check: c, part: i, lead: n == 0})
+			tasks = append(tasks, &task{check: c, part: i, lead: n == 0 && !c.isCriterion()})
 		}
 	}
 	return tasks
+}
+
+// combined makes one check of several, for a quick review.
+func combined(checks []Check) Check {
+	one := checks[0]
+	one.Role, one.Scope, one.Text = llm.Review, "", ""
+	for i, c := range checks {
+		if i > 0 {
+			one.Text += fmt.Sprintf("\n\n## Also: %s\n\n", c.Name)
+		}
+		if one.Text += c.Text; c.isCriterion() {
+			one.Text += fmt.Sprintf("\n\nA line of the diff that breaks this criterion is %s.", c.Priority)
+		}
+	}
+	return one
 }
 
 func (w *work) run(ctx context.Context) []*task {
@@ -152,8 +177,8 @@ func (w *work) run(ctx context.Context) []*task {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(w.settings.Parallel)
 	var shared string
-	for _, t := range tasks {
-		if t.lead {
+	for i, t := range tasks {
+		if i == 0 || t.part != tasks[i-1].part {
 			shared = w.shared(w.parts[t.part], w.earlierFor(t.part))
 		}
 		q := question{step: t.check.Name, role: t.check.Role, shared: shared, task: w.taskOf(t), schema: "check"}
@@ -201,8 +226,13 @@ func (w *work) taskOf(t *task) string {
 }
 
 // perform asks a check about a part, in halves if the model has no room for it.
-func (w *work) perform(ctx context.Context, t *task, q question, p part) error {
-	answer, err := ask[inspection](ctx, w, q)
+func (w *work) perform(ctx context.Context, t *task, q question, p part) (err error) {
+	var answer inspection
+	if t.check.isCriterion() {
+		answer, err = w.investigate(ctx, w.sifted[t.check.Name], q, p)
+	} else {
+		answer, err = ask[inspection](ctx, w, q)
+	}
 	if err == nil {
 		t.answers = append(t.answers, answer)
 	}
@@ -223,6 +253,9 @@ func (w *work) perform(ctx context.Context, t *task, q question, p part) error {
 }
 
 func (w *work) takeIn(ctx context.Context, t *task, answer inspection) {
+	if t.check.isCriterion() {
+		w.result(t.check.Name).conclude(answer)
+	}
 	for _, c := range answer.Findings {
 		f := c.finding(t.check)
 		w.anchor(ctx, &f, llm.Unfence(c.Quote))
@@ -252,6 +285,9 @@ func (c claim) finding(author Check) Finding {
 		Place: Place{Path: oneLine(c.Path, 500), Line: int(c.Line)}, Replacement: llm.Unfence(c.Replacement),
 	}
 	_ = f.Priority.UnmarshalText([]byte(c.Priority)) // one that cannot be read must not let the change ship
+	if f.Criterion = author.isCriterion(); f.Criterion {
+		f.Priority, f.Category = author.Priority, author.Category
+	}
 	return f
 }
 
@@ -261,15 +297,18 @@ func oneLine(text string, limit int) string {
 
 // account says of each check and file how it went.
 func (w *work) account(tasks []*task) {
-	asked := map[int]bool{}
+	asked := map[string]bool{}
 	for _, t := range tasks {
-		if asked[t.part] = true; t.err == nil {
+		for _, piece := range w.parts[t.part] {
+			asked[piece.Path] = asked[piece.Path] || !t.check.isCriterion() || w.bears(t.check, part{piece})
+		}
+		if t.err == nil {
 			continue
 		}
 		w.fail(w.parts[t.part], fmt.Errorf("the check %s failed", t.check.Name))
 		for _, c := range w.checks {
-			if result := w.result(c.Name); result.Status != Failed && (c.Name == t.check.Name || w.report.Quick && c.reads(w.parts[t.part])) {
-				result.Status, result.Reason = Failed, w.redactor.Text(t.err.Error())
+			if result := w.result(c.Name); result.Status != Failed && (c.Name == t.check.Name || w.report.Quick && w.bears(c, w.parts[t.part])) {
+				*result = CheckResult{Name: c.Name, Status: Failed, Reason: w.redactor.Text(t.err.Error())}
 				w.gap("The check %s failed: %v.", c.Name, t.err)
 			}
 		}
@@ -279,9 +318,9 @@ func (w *work) account(tasks []*task) {
 			result.Status = Completed
 		}
 	}
-	for i, p := range w.parts {
+	for _, p := range w.parts {
 		for _, piece := range p {
-			if f := w.byPath[piece.Path]; f.Status == Planned && asked[i] {
+			if f := w.byPath[piece.Path]; f.Status == Planned && asked[f.Path] {
 				f.Status = Reviewed
 			} else if f.Status == Planned {
 				f.Status, f.Reason = Scanned, "no check applies to it"

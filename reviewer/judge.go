@@ -54,6 +54,7 @@ func (w *work) take(f Finding) {
 		other := &w.report.Findings[i]
 		switch {
 		case other.Status != Open || other.Category != f.Category || !other.overlaps(f.Place):
+		case other.Criterion && f.Criterion && other.Check != f.Check: // one line may break two rules
 		case other.Certain && (f.Adrift || other.Line <= f.Line && f.EndLine <= other.EndLine):
 			merge(other, added)
 			return
@@ -162,7 +163,13 @@ func (w *work) hearDocket(ctx context.Context, d *docket) {
 		briefs[i] = fmt.Sprintf("%s\nFound by %s, who reasoned: %s", f.brief(), strings.Join(append([]string{f.Check}, f.ConfirmedBy...), " and "), f.Reasoning)
 	}
 	q := question{step: coordinator, role: llm.Judge, shared: w.shared(w.parts[d.part], w.earlierFor(d.part)), schema: "judge"}
-	q.task = render("judge", struct{ Findings, Categories []string }{briefs, categories})
+	criteria := slices.DeleteFunc(w.criteria(), func(c Check) bool {
+		return !slices.ContainsFunc(d.findings, func(f *Finding) bool { return f.Check == c.Name || slices.Contains(f.ConfirmedBy, c.Name) })
+	})
+	q.task = render("judge", struct {
+		Findings, Categories []string
+		Criteria             []Check
+	}{briefs, categories, criteria})
 	if w.report.Tier == config.Trivial {
 		q.role = llm.Review // enough for ten lines, and its cache is warm
 	}
@@ -206,8 +213,10 @@ func (w *work) apply(d *docket) {
 func (f *Finding) amend(r ruling) {
 	f.confirm(coordinator)
 	claimed := f.Priority
-	_ = f.Priority.UnmarshalText([]byte(r.Priority))
-	_ = config.Choose(&f.Category, r.Category, categories...)
+	if !f.Criterion {
+		_ = f.Priority.UnmarshalText([]byte(r.Priority))
+		_ = config.Choose(&f.Category, r.Category, categories...)
+	}
 	if r.Confidence > 0 {
 		f.Confidence = r.Confidence.share()
 	}

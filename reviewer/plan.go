@@ -195,6 +195,8 @@ func (w *work) whyNot(c Check) string {
 		return "there is no AGENTS.md"
 	case !slices.ContainsFunc(w.parts, c.reads):
 		return "no changed file is among its paths"
+	case !slices.ContainsFunc(w.parts, func(p part) bool { return w.bears(c, p) }):
+		return cmp.Or(w.sifted[c.Name].foreign, "not relevant to any changed file")
 	}
 	return ""
 }
@@ -204,6 +206,14 @@ func isAgentsFile(f *file) bool { return strings.EqualFold(path.Base(f.Path), "a
 // reads reports whether a check has anything to look at in a part.
 func (c Check) reads(p part) bool {
 	return len(c.Paths) == 0 || slices.ContainsFunc(p, func(f diff.File) bool { return c.Paths.Match(f.Path) })
+}
+
+// bears is reads, for what the filters have left of a criterion.
+func (w *work) bears(c Check, p part) bool {
+	if s := w.sifted[c.Name]; s != nil {
+		return slices.ContainsFunc(p, func(f diff.File) bool { return s.files[f.Path] })
+	}
+	return c.reads(p)
 }
 
 // fail marks the files of a part that was not reviewed in full.

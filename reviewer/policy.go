@@ -42,6 +42,9 @@ func readOperator(settings config.Review) (p policy, err error) {
 			return p, fmt.Errorf("review.checks: %w", err)
 		}
 	}
+	if err := p.switchOn(settings.Criteria); err != nil {
+		return p, err
+	}
 	if settings.Instructions == "" {
 		return p, nil
 	}
@@ -113,7 +116,7 @@ func (w *work) readPolicy(ctx context.Context) error {
 			w.note("%s was left out: %v.", name, err)
 		}
 	}
-	return nil
+	return w.readCriteria(ctx, target)
 }
 
 // A tree is the files of one revision.
@@ -127,12 +130,17 @@ func (w *work) tree(ctx context.Context, revision string) (tree, error) {
 	if t, listed := w.trees[revision]; listed {
 		return t, nil
 	}
-	files, err := w.change.Repo.Files(ctx, revision)
-	t := tree{w.change.Repo, make(map[string]git.File, len(files))}
+	t, err := listTree(ctx, w.change.Repo, revision)
+	w.trees[revision] = t
+	return t, err
+}
+
+func listTree(ctx context.Context, repo Repository, revision string) (tree, error) {
+	files, err := repo.Files(ctx, revision)
+	t := tree{repo, make(map[string]git.File, len(files))}
 	for _, file := range files {
 		t.entries[file.Path] = file
 	}
-	w.trees[revision] = t
 	return t, err
 }
 

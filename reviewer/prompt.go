@@ -34,7 +34,7 @@ var prompts = sync.OnceValue(func() *template.Template {
 // PromptVersion changes with any prompt or built-in check.
 var PromptVersion = sync.OnceValue(func() string {
 	var texts []string
-	for _, files := range []embed.FS{promptFiles, checkFiles} {
+	for _, files := range []embed.FS{promptFiles, checkFiles, criterionFiles} {
 		names, _ := fs.Glob(files, "*/*")
 		for _, name := range names {
 			text, _ := files.ReadFile(name)
@@ -60,12 +60,15 @@ func schema(name string) json.RawMessage {
 // messages returns a conversation's opening. All but the task is the same, byte for
 // byte, for every check of a part and for the coordinator, and runs from what
 // changes least to what changes most, so that a server's prompt cache hits.
-func (w *work) messages(shared, task string) []llm.Message {
+func (w *work) messages(q question) []llm.Message {
+	if q.system != "" {
+		return []llm.Message{{Role: llm.System, Text: q.system}, {Role: llm.User, Text: q.task}}
+	}
 	system := render("system", struct {
 		Language string
 		Tools    bool
 	}{w.language, !w.report.Quick})
-	return []llm.Message{{Role: llm.System, Text: system}, {Role: llm.User, Text: shared + "\n\n" + task}}
+	return []llm.Message{{Role: llm.System, Text: system}, {Role: llm.User, Text: q.shared + "\n\n" + q.task}}
 }
 
 // sharedContext is what every check knows of a part of the change.
@@ -87,7 +90,7 @@ type sharedContext struct {
 func (w *work) shared(p part, earlier []Finding) string {
 	c := sharedContext{
 		Instructions: w.policy.instructions, Hints: w.change.Hints, Again: w.again(),
-		Survey: w.sight.survey, Structure: w.sight.structureOf(p),
+		Survey: w.sight.survey.String(), Structure: w.sight.structureOf(p),
 		Title: w.change.Title, Description: w.clip(w.change.Description, maxDescription), Notes: w.remarks(w.change.Notes),
 	}
 	for _, f := range w.files {

@@ -73,7 +73,14 @@ const (
 type CheckResult struct {
 	Name   string  `json:"name"`
 	Status Outcome `json:"status"`
-	Reason string  `json:"reason,omitempty"`
+	// Verdict is a criterion's, once it has completed.
+	Verdict Compliance `json:"verdict,omitempty"`
+	Reason  string     `json:"reason,omitempty"`
+}
+
+// Remark returns the verdict and the reason, as far as there are any.
+func (c CheckResult) Remark() string {
+	return strings.Trim(string(c.Verdict)+": "+c.Reason, ": ")
 }
 
 // A FileResult says what was done with one changed file.
@@ -107,17 +114,13 @@ func Standing(c Cohort) string {
 	return ""
 }
 
-// An Axis is the verdict on one side of a change.
-type Axis struct {
-	Name    string `json:"name"`
-	Verdict string `json:"verdict"`
-}
-
 // A Receipt says what the last round has cost.
 type Receipt struct {
 	Models []string `json:"models,omitempty"`
 	// Structure counts the changed files by what has mapped them: a language server, or tree-sitter.
 	Structure map[string]int `json:"structure,omitempty"`
+	// Criteria is nil where none were sifted.
+	Criteria *Sieve `json:"criteria,omitempty"`
 	// Tools counts the calls of each, and Read lists the files that they opened.
 	Tools            map[string]int `json:"tools,omitempty"`
 	Read             []string       `json:"read,omitempty"`
@@ -148,6 +151,9 @@ func (r Receipt) String() string {
 	}
 	for _, source := range slices.Sorted(maps.Keys(r.Structure)) {
 		facts = append(facts, fmt.Sprintf("%s mapped by %s", Count(r.Structure[source], "file"), source))
+	}
+	if c := r.Criteria; c != nil {
+		facts = append(facts, fmt.Sprintf("%d of %s of a criterion and a file sifted out", c.Removed, Count(c.Pairs, "pair")))
 	}
 	return strings.Join(append(facts, fmt.Sprintf("%.1f s", (time.Duration(r.TookMillis)*time.Millisecond).Seconds())), ", ")
 }

@@ -6,9 +6,10 @@
 //	prepare  drop the noise, redact, see what is new     policy.go, prepare.go, again.go
 //	look     map the repository, group the files         sight.go
 //	plan     pick the tier and the checks, cut parts     plan.go
-//	inspect  run the checks, anchor what they find       scan.go, inspect.go, anchor.go
+//	sift     pair the team's criteria with files         criteria.go, sift.go
+//	inspect  run the checks, anchor what they find       scan.go, inspect.go, investigate.go, anchor.go
 //	judge    merge, confirm or refute; see what is fixed judge.go, again.go
-//	decide   the verdict                                 decide.go
+//	decide   the axes, and the verdict                   axis.go, decide.go
 //
 // It publishes nothing and knows no forge. Package mergerequest gates a merge request
 // and makes a Change of it, publish makes GitLab match a report, and serve runs both
@@ -25,6 +26,7 @@ import (
 	"pitcrew/internal/config"
 	"pitcrew/internal/git"
 	"pitcrew/internal/llm"
+	"pitcrew/internal/mcptools"
 	"pitcrew/internal/services"
 	"pitcrew/internal/store"
 	"pitcrew/parsers/diff"
@@ -48,19 +50,23 @@ type Change struct {
 	// Hints are findings that people in the project have closed without a change.
 	Hints []string
 
-	// Project names the repository in caches, which no other project sees.
-	Project string
-	Repo    Repository
+	// Project names the repository in caches, which no other project sees. ProjectPath is its path in the forge, if any.
+	Project, ProjectPath string
+	Repo                 Repository
 	Version
 	// Files is the diff from Base to Head. Target is the revision whose settings hold.
 	Files  []diff.File
 	Target string
 	// Generated holds the paths that the forge takes for generated.
 	Generated map[string]bool
+	// Visual compares the screenshots of its pipeline. It is nil for a change that has none.
+	Visual func(context.Context) Axis
 
 	// Depth, if set, overrides the project's. Anew reads again what earlier reviews have read.
 	Depth config.Depth
 	Anew  bool
+	// Only, if set, is the one criterion to run, with no other check and no gate.
+	Only *Check
 }
 
 // A Remark is something that someone has written.
@@ -79,6 +85,8 @@ type Reviewer struct {
 	DB *store.DB
 
 	mapper   codemap.Mapper
+	library  library
+	servers  mcptools.Servers
 	cacheDir string
 	settings config.Review
 	language string
@@ -89,7 +97,8 @@ type Reviewer struct {
 // New returns a Reviewer with the operator's settings and models.
 func New(s services.Services) (Reviewer, error) {
 	r := Reviewer{settings: s.Config.Review, language: s.Config.LLM.Language, redactor: s.Redactor}
-	r.mapper, r.cacheDir = newMapper(s), string(s.Config.CacheDir)
+	r.mapper, r.library, r.cacheDir = newMapper(s), newLibrary(s), string(s.Config.CacheDir)
+	r.servers = mcptools.Servers{Config: s.Config.MCP, HTTP: s.Transport.HTTP, Redact: s.Redactor.Text}
 	if s.Models != nil {
 		r.Models = func(role llm.Task) agent.Model { return s.Models.For(role) }
 	}
@@ -110,7 +119,8 @@ type work struct {
 	files   []*file
 	byPath  map[string]*file
 	parts   []part
-	checks  []Check // those that ask a model
+	checks  []Check            // those that ask a model
+	sifted  map[string]*sifted // the criteria, by name
 
 	sight sight
 	desk  desk
@@ -151,10 +161,12 @@ func (r Reviewer) Review(ctx context.Context, change Change, previous Report) (R
 
 	w.look(limited, w.reach())
 	w.plan()
+	w.sift(limited)
 	w.carryOver(ctx)
 	w.runScans()
 	w.inspect(ctx, limited)
 	w.judge(limited)
+	w.measure(ctx)
 	if ctx.Err() != nil {
 		return Report{}, context.Cause(ctx)
 	}
@@ -171,7 +183,7 @@ func (r Reviewer) begin(ctx context.Context, change Change, previous Report) (*w
 	w := &work{
 		Reviewer: r, change: change, previous: previous, report: blank(change.Version),
 		trees: map[string]tree{}, sources: map[string][]string{}, byPath: map[string]*file{},
-		ids: map[string]bool{}, mended: map[string]mending{},
+		ids: map[string]bool{}, mended: map[string]mending{}, sifted: map[string]*sifted{},
 	}
 	if err := w.readPolicy(ctx); err != nil {
 		return nil, err

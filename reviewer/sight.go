@@ -43,7 +43,7 @@ const (
 // A sight is what a review knows of the repository around the change.
 type sight struct {
 	reach      reach
-	survey     string
+	survey     codemap.Survey
 	structures map[string]codemap.Structure // by path
 	// code is nil where no map was needed, or none could be made. db is nil without a cache.
 	code *codemap.Map
@@ -67,7 +67,7 @@ func (w *work) reach() reach {
 	switch {
 	case w.Models == nil || w.fresh() == nil:
 		return forCohorts
-	case w.report.Quick || w.report.Tier == config.Trivial:
+	case w.report.Quick || w.report.Tier == config.Trivial && !w.hasCriteria():
 		return forPrompt
 	}
 	return forTools
@@ -110,7 +110,7 @@ func (w *work) look(ctx context.Context, reach reach) {
 		structures = w.mapAround(ctx, mapper, diffs)
 	}
 	surveying.Wait()
-	w.sight.survey, w.report.Notes = survey.String(), append(w.report.Notes, survey.Notes...)
+	w.sight.survey, w.report.Notes = survey, append(w.report.Notes, survey.Notes...)
 
 	if w.report.Cohorts = w.previous.Cohorts; regroup {
 		w.report.Cohorts = codemap.Cohorts(names, structures)
@@ -146,10 +146,11 @@ func (w *work) sourceAt(revision string) codemap.Source {
 	return codemap.Source{Project: w.change.Project, Repo: w.change.Repo, Revision: revision}
 }
 
-// survey describes the target branch. Only a large review pays for the agent; the others use what it has left.
+// survey describes the target branch. Only a full review, or one with criteria, pays
+// for the agent; the others use what it has left.
 func (w *work) survey(ctx context.Context, mapper codemap.Mapper) codemap.Survey {
 	var model codemap.Model
-	if w.sight.reach == forTools && w.report.Tier == config.Full {
+	if w.sight.reach == forTools && (w.report.Tier == config.Full || w.hasCriteria()) {
 		model, _ = w.Models(llm.Light).(codemap.Model)
 	}
 	survey := mapper.Survey(ctx, w.sourceAt(w.change.Target), model)

@@ -30,7 +30,7 @@ func (r Report) Text() string {
 			line("\n%s", f.text())
 		}
 	}
-	var weak, order, checks, files []string
+	var weak, axes, order, checks, files []string
 	for _, f := range r.Findings {
 		if f.Status == Open && !r.Prominent(f) {
 			weak = append(weak, fmt.Sprintf("%s %s  %s", f.Priority, f.Where(), f.Title))
@@ -39,6 +39,12 @@ func (r Report) Text() string {
 	row := func(status Outcome, name, reason string) string {
 		return strings.TrimSuffix(fmt.Sprintf("%-9s %s: %s", status, name, reason), ": ")
 	}
+	for _, axis := range r.Axes {
+		axes = append(axes, fmt.Sprintf("%-11s %s", axis.Verdict, axis.Title()))
+		for _, reason := range axis.Reasons {
+			axes = append(axes, fmt.Sprintf("%13s %s", "", reason))
+		}
+	}
 	for i, c := range r.ReadingOrder() {
 		order = append(order, strings.TrimSuffix(fmt.Sprintf("%d. %s, %s", i+1, c.Title, Standing(c)), ", "))
 		for _, name := range c.Files {
@@ -46,7 +52,7 @@ func (r Report) Text() string {
 		}
 	}
 	for _, c := range r.Checks {
-		checks = append(checks, row(c.Status, c.Name, c.Reason))
+		checks = append(checks, row(c.Status, c.Name, c.Remark()))
 	}
 	for _, f := range r.Files {
 		if f.Reason == "" {
@@ -61,6 +67,7 @@ func (r Report) Text() string {
 	}
 	list("Unconfirmed, or below the threshold", weak)
 	list("Incomplete", r.Gaps)
+	list("Axes", axes)
 	list("Reading order", order)
 	list("Notes", r.Notes)
 	list("Checks", checks)

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -19,8 +22,8 @@ import (
 )
 
 type reviewFlags struct {
-	base, head, depth, codeQuality string
-	plan, publish, noModel, json   bool
+	base, head, depth, criterion, codeQuality string
+	plan, publish, noModel, json              bool
 }
 
 // A reviewRun is one use of the review command.
@@ -29,6 +32,7 @@ type reviewRun struct {
 	services services.Services
 	reviewer reviewer.Reviewer
 	pinned   config.Depth
+	only     *reviewer.Check
 }
 
 func (a *app) reviewCommand() *cobra.Command {
@@ -41,6 +45,7 @@ func (a *app) reviewCommand() *cobra.Command {
 			"are read from the base. Exits with 0 for Ship or a plan, with 1 for Hold or Block, and with\n" +
 			"2 when it could not run.",
 		Example: "  pitcrew review\n  pitcrew review --base HEAD\n  pitcrew review --plan --base origin/main\n" +
+			"  pitcrew review --criterion no-floats.md --base HEAD~5\n" +
 			"  pitcrew review --publish https://gitlab.example.com/shop/web/-/merge_requests/7",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 {
@@ -54,6 +59,7 @@ func (a *app) reviewCommand() *cobra.Command {
 	set.StringVar(&flags.base, "base", "", "the `revision` that the work is meant for (default: the default branch; HEAD for uncommitted work alone)")
 	set.StringVar(&flags.head, "head", "", "review up to this `revision` instead of the files as they are")
 	set.StringVar(&flags.depth, "depth", "", "`depth` instead of the project's: auto, quick, trivial, lite or full")
+	set.StringVar(&flags.criterion, "criterion", "", "run only the criterion in this `file`, or the shipped one of this name")
 	set.BoolVar(&flags.plan, "plan", false, "show the tier, the checks and the files, and ask no model")
 	set.BoolVar(&flags.publish, "publish", false, "post the review on the merge request; in a CI job, on that job's")
 	set.BoolVar(&flags.noModel, "no-model", false, "run only the checks that need no model")
@@ -70,6 +76,8 @@ func (r *reviewRun) check(source string) (string, error) {
 	switch isLink := strings.Contains(source, "://"); {
 	case r.plan && (r.publish || r.codeQuality != ""):
 		return "", errors.New("--plan reviews nothing, so it goes with neither --publish nor --code-quality")
+	case r.criterion != "" && (r.publish || r.noModel):
+		return "", errors.New("--criterion tries one criterion with a model, so it goes with neither --publish nor --no-model")
 	case r.publish && !isLink:
 		return "", errors.New("--publish needs the link of a merge request, or to run in a merge request's pipeline")
 	case isLink && r.base+r.head != "":
@@ -80,6 +88,24 @@ func (r *reviewRun) check(source string) (string, error) {
 		}
 	}
 	return source, nil
+}
+
+// readCriterion takes a file, or else a shipped criterion's name.
+func (r *reviewRun) readCriterion() error {
+	data, err := os.ReadFile(r.criterion)
+	only := reviewer.ParseCriterion(filepath.ToSlash(r.criterion), data)
+	if errors.Is(err, fs.ErrNotExist) {
+		if only, err = reviewer.ShippedCriterion(r.criterion); err != nil {
+			err = fmt.Errorf("there is no such file, and %w", err)
+		}
+	}
+	if err = cmp.Or(err, only.Err()); err == nil && r.reviewer.Models == nil && !r.plan {
+		err = errors.New("it takes a model; set llm.url and llm.model, or add --plan to check the file alone")
+	}
+	if r.only = &only; err != nil {
+		return fmt.Errorf("--criterion: %w", err)
+	}
+	return nil
 }
 
 func (a *app) review(cmd *cobra.Command, flags reviewFlags, source string) (err error) {
@@ -95,6 +121,11 @@ func (a *app) review(cmd *cobra.Command, flags reviewFlags, source string) (err 
 	}
 	if flags.noModel {
 		run.reviewer.Models = nil
+	}
+	if flags.criterion != "" {
+		if err := run.readCriterion(); err != nil {
+			return err
+		}
 	}
 	progress, stop := heartbeat(cmd.ErrOrStderr(), 15*time.Second)
 	run.reviewer.Progress = progress
@@ -132,7 +163,9 @@ func (r *reviewRun) local(ctx context.Context, folder string) (reviewer.Report, 
 }
 
 func (r *reviewRun) review(ctx context.Context, change reviewer.Change, previous reviewer.Report) (reviewer.Report, error) {
-	change.Depth = r.pinned
+	if change.Depth, change.Only = r.pinned, r.only; r.only != nil {
+		previous = reviewer.Report{} // what the other checks have found is not its work
+	}
 	if r.plan {
 		return r.reviewer.Plan(ctx, change, previous)
 	}

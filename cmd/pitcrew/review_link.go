@@ -165,6 +165,8 @@ func (r *reviewRun) bringUpToDate(ctx context.Context, board *publish.Board, sta
 		if state.Report = report; ask != nil {
 			state.AskedBy = ask.ID
 		}
+	} else {
+		state.Report = board.Revisit(ctx, state.Report)
 	}
 	questions, err := board.Questions(ctx, state.Memory)
 	if err != nil || r.reviewer.Models == nil {

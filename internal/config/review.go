@@ -16,6 +16,10 @@ type Review struct {
 	Instructions File `yaml:"instructions"`
 	// Checks are added to the built-in ones, or replace those of the same name.
 	Checks []File `yaml:"checks"`
+	// Criteria names the shipped criteria that hold in every project.
+	Criteria []string `yaml:"criteria"`
+	// SharedCriteria are GitLab projects whose .pitcrew/criteria, on the default branch, hold in every project.
+	SharedCriteria Paths `yaml:"shared_criteria"`
 	// Delay is how long the server waits for a further push.
 	Delay time.Duration `yaml:"delay"`
 
@@ -23,6 +27,8 @@ type Review struct {
 	CheckTimeout time.Duration `yaml:"check_timeout"`
 	Parallel     int           `yaml:"parallel"`
 	Steps        int           `yaml:"steps"`
+	// CriterionSteps is how often a model is asked for one criterion, its verdict included.
+	CriterionSteps int `yaml:"criterion_steps"`
 	// Tokens is what a check may spend beyond rereading the diff at each step.
 	Tokens int `yaml:"tokens"`
 	// PartTokens is how much of a diff goes into one request.
@@ -38,7 +44,7 @@ type Review struct {
 func defaultReview() Review {
 	return Review{
 		Delay: 15 * time.Second, Timeout: 25 * time.Minute, CheckTimeout: 10 * time.Minute,
-		Parallel: 8, Steps: 30, Tokens: 600_000, PartTokens: 24_000,
+		Parallel: 8, Steps: 30, CriterionSteps: 100, Tokens: 600_000, PartTokens: 24_000,
 		MapCacheMiB: 2048, LanguageServerTime: 30 * time.Second,
 	}
 }
@@ -50,6 +56,7 @@ func (c Review) validate() error {
 		refuse(c.CheckTimeout < time.Second, "review.check_timeout", "must be at least 1s"),
 		refuse(c.Parallel < 1, "review.parallel", "must be at least 1"),
 		refuse(c.Steps < 2, "review.steps", "must be at least 2"),
+		refuse(c.CriterionSteps < 12 || c.CriterionSteps > 100, "review.criterion_steps", "must be from 12 to 100"),
 		refuse(c.Tokens < 1000, "review.tokens", "must be at least 1000"),
 		refuse(c.PartTokens < 500, "review.part_tokens", "must be at least 500"),
 		refuse(c.MapCacheMiB < 1, "review.map_cache_size", "must be at least 1 (MiB)"),
@@ -72,9 +79,25 @@ type ProjectReview struct {
 	Describe   bool      `yaml:"describe"`
 	BreakGlass GlassRole `yaml:"break_glass"`
 
+	// Criteria names the shipped criteria that the project switches on.
+	Criteria   []string `yaml:"criteria"`
 	SkipChecks []string `yaml:"skip_checks"`
 	Ignore     Globs    `yaml:"ignore"`
 	Sensitive  Globs    `yaml:"sensitive"`
+
+	// GateAxes are those whose failure is Block, and whose lack of evidence is Hold.
+	GateAxes    []Axis      `yaml:"gate_axes"`
+	Screenshots Screenshots `yaml:"screenshots"`
+}
+
+// Screenshots says where the visual axis finds them.
+type Screenshots struct {
+	// Job has them in its artifacts. Without one there is no visual axis.
+	Job string `yaml:"job"`
+	// Files pick among the artifacts; with none, all PNG and JPEG files count.
+	Files Globs `yaml:"files"`
+	// Paths, if any, limit the axis to changes that touch one of them.
+	Paths Globs `yaml:"paths"`
 }
 
 func defaultProjectReview() ProjectReview {
@@ -85,8 +108,36 @@ func defaultProjectReview() ProjectReview {
 }
 
 func (c ProjectReview) validate() error {
-	return errors.Join(c.Ignore.Validate("review.ignore"), c.Sensitive.Validate("review.sensitive"))
+	err := errors.Join(c.Ignore.Validate("review.ignore"), c.Sensitive.Validate("review.sensitive"),
+		c.Screenshots.Files.Validate("review.screenshots.files"), c.Screenshots.Paths.Validate("review.screenshots.paths"))
+	for _, axis := range c.GateAxes {
+		if axis != APIContract && axis != Visual {
+			err = errors.Join(err, fmt.Errorf("review.gate_axes takes %s and %s; %s is advisory, since its findings decide the verdict already", APIContract, Visual, axis))
+		}
+	}
+	if c.Screenshots.Job == "" && (slices.Contains(c.GateAxes, Visual) || len(c.Screenshots.Files)+len(c.Screenshots.Paths) > 0) {
+		err = errors.Join(err, errors.New("review.screenshots.job is needed for the visual axis: name the job whose artifacts hold the screenshots"))
+	}
+	return err
 }
+
+// An Axis is one side of a change.
+type Axis string
+
+// The first three come from findings, and the others need no model.
+const (
+	Correctness Axis = "correctness"
+	Security    Axis = "security"
+	TestGap     Axis = "test-gap"
+	APIContract Axis = "api-contract"
+	Visual      Axis = "visual"
+)
+
+// Axes has them in the order in which they are shown.
+var Axes = []Axis{Correctness, Security, TestGap, APIContract, Visual}
+
+// UnmarshalText accepts an axis in any letter case.
+func (a *Axis) UnmarshalText(text []byte) error { return Choose(a, string(text), Axes...) }
 
 // Depth is how thoroughly a change is reviewed.
 type Depth string

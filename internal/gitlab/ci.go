@@ -47,6 +47,19 @@ func (c *Client) Artifact(ctx context.Context, project, job int64, path string, 
 	return head(c.stream(ctx, fmt.Sprintf("projects/%d/jobs/%d/artifacts/%s", project, job, escapeSegments(path)), nil), limit)
 }
 
+// Artifacts streams a job's artifacts, as a zip archive.
+func (c *Client) Artifacts(ctx context.Context, project, job int64) io.ReadCloser {
+	return c.stream(ctx, fmt.Sprintf("projects/%d/jobs/%d/artifacts", project, job), nil)
+}
+
+// InGroup reports whether a job has a name, or is one of the parallel jobs of that name, as "test 1/3" and "test: [linux]" are.
+func InGroup(job, name string) bool {
+	suffix, found := strings.CutPrefix(job, name)
+	var index, total int
+	_, err := fmt.Sscanf(suffix, " %d/%d", &index, &total)
+	return found && (suffix == "" || strings.HasPrefix(suffix, ": [") || suffix[0] == ' ' && err == nil)
+}
+
 // Retry starts a new attempt at a job.
 func (c *Client) Retry(ctx context.Context, project, job int64) (*Job, error) {
 	return one(c.api.Jobs.RetryJob(project, job, api.WithContext(ctx)))

@@ -23,7 +23,7 @@ func (v *View) Change(ctx context.Context) (reviewer.Change, io.Closer, error) {
 		return reviewer.Change{}, nil, err
 	}
 	change := reviewer.Change{Title: v.Title, Description: AuthorsText(v.Description), Notes: v.remarks(), Repo: repo, Version: v.Version()}
-	change.Project = fmt.Sprint(v.GitLab.Base, "/", v.ProjectID)
+	change.Project, change.ProjectPath, change.Visual = fmt.Sprint(v.GitLab.Base, "/", v.ProjectID), v.Project, v.Visual
 	remote := v.remote
 	remote.URL = v.GitLab.Base.JoinPath(v.Project + ".git").String()
 	commits, err := repo.Fetch(ctx, remote, "refs/heads/"+v.TargetBranch, change.Head, change.Base)

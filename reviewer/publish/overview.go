@@ -5,10 +5,31 @@ import (
 	"strings"
 
 	"pitcrew/reviewer"
+	"pitcrew/reviewer/axes"
 )
 
 // maxDiagrams keeps the summary short, and within what GitLab draws unasked.
 const maxDiagrams = 3
+
+// axes says each verdict in one line, and below it the reasons that no finding gives.
+func (b *Board) axes(report reviewer.Report) string {
+	var verdicts, reasons []string
+	for _, axis := range report.Axes {
+		verdict := string(axis.Verdict)
+		if axis.Verdict == axes.Fail {
+			verdict = "**" + verdict + "**"
+		}
+		if axis.Coverage != "" && len(axis.Reasons) > 0 && axis.Verdict == axis.Coverage {
+			verdict += " (" + b.prose(axis.Reasons[0]) + ")"
+		} else if axis.Coverage == "" && axis.Verdict != axes.Pass {
+			for _, reason := range axis.Reasons {
+				reasons = append(reasons, fmt.Sprintf("%s: %s", axis.Name, b.prose(reason)))
+			}
+		}
+		verdicts = append(verdicts, axis.Title()+": "+verdict)
+	}
+	return paragraphs(strings.Join(verdicts, " · "), bullets(reasons))
+}
 
 // readingOrder lists the cohorts, the one on which most depends first.
 func (b *Board) readingOrder(report reviewer.Report) string {

@@ -142,7 +142,7 @@ func (b *Board) summaryText(state State, warnings []string) string {
 		next = fmt.Sprintf("Published by %s. %s", b.prose(state.Releaser), next)
 	}
 	return paragraphs(
-		banner, strings.TrimSpace(headline), bullets(prominent), section("To note:", warnings),
+		banner, strings.TrimSpace(headline), bullets(prominent), b.axes(report), section("To note:", warnings),
 		folded(reviewer.Count(len(weak), "finding")+" unconfirmed or below the threshold", bullets(weak)),
 		folded(reviewer.Count(len(closed), "closed finding"), bullets(closed)),
 		b.readingOrder(report), b.receipt(report), "<sub>"+next+"</sub>",
@@ -203,7 +203,7 @@ func (b *Board) receipt(report reviewer.Report) string {
 	}
 	var checks, files, read, notes, tally []string
 	for _, c := range report.Checks {
-		checks = append(checks, outcome(b.code(c.Name), c.Status, c.Reason))
+		checks = append(checks, outcome(b.code(c.Name), c.Status, c.Remark()))
 	}
 	// What was not read comes first, in case the list is cut.
 	for _, status := range []reviewer.Outcome{reviewer.Failed, reviewer.Skipped, reviewer.Scanned, reviewer.Reviewed, reviewer.Trivial} {

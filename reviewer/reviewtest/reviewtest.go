@@ -50,6 +50,9 @@ type Script struct {
 	Rulings map[string]Ruling
 	Earlier map[string]string
 	Summary string
+	// A criterion with the text Foreign has no bearing on the repository, and none has any on the Unrelated files.
+	Foreign   string
+	Unrelated []string
 	// Stance and Reply answer in threads.
 	Stance, Reply string
 	// Instead, if it returns true, answers in place of all that.
@@ -89,7 +92,8 @@ var (
 	brief   = regexp.MustCompile(`name="(earlier )?finding">\nid: (\w+)\n.*\n(.*)`)
 )
 
-// Step returns whose request it is: a check's name, "survey", "coordinator" or "reply".
+// Step returns whose request it is: a check's name, "survey", a filter's ("prepare",
+// "relevance", "pairs"), "coordinator" or "reply".
 func Step(request modelsim.Request) string {
 	found := heading.FindAllStringSubmatch(request.Messages[1].Text, -1)
 	if found == nil {
@@ -118,8 +122,8 @@ func (m *Model) Answer(request modelsim.Request) modelsim.Reply {
 			return reply
 		}
 	}
-	if step == "survey" {
-		return modelsim.Reply{Text: `{"purpose":"A shop.","conventions":["Money is in cents."],"pitfalls":[]}`}
+	if reply, answered := script.groundwork(step, request); answered {
+		return reply
 	}
 	type word struct{ ID, Status string }
 	answer := struct {
@@ -127,16 +131,17 @@ func (m *Model) Answer(request modelsim.Request) modelsim.Reply {
 		Earlier  []word   `json:"earlier"`
 		Findings []Claim  `json:"findings"`
 		Rulings  []Ruling `json:"rulings"`
+		Verdict  string   `json:"verdict"`
 		Stance   string   `json:"stance"`
 		Reply    string   `json:"reply"`
-	}{Summary: script.Summary, Findings: []Claim{}, Stance: script.Stance, Reply: script.Reply}
+	}{Summary: script.Summary, Verdict: "satisfied", Findings: []Claim{}, Stance: script.Stance, Reply: script.Reply}
 
 	for _, c := range script.Claims {
 		mine := c.Check == step || c.Check == "" && (step == "general" || step == "code-quality")
 		if mine && (strings.Contains(prompt, "File: "+c.Path+"\n") || !strings.Contains(prompt, c.Path+" (")) {
 			c.Kind, c.Priority, c.Category = cmp.Or(c.Kind, "bug"), cmp.Or(c.Priority, "P1"), cmp.Or(c.Category, "correctness")
 			c.Title, c.Detail, c.Confidence = cmp.Or(c.Title, "It is wrong"), cmp.Or(c.Detail, "It goes wrong."), cmp.Or(c.Confidence, 0.9)
-			answer.Findings = append(answer.Findings, c)
+			answer.Findings, answer.Verdict = append(answer.Findings, c), "unsatisfied"
 		}
 	}
 	briefs, ids := brief.FindAllStringSubmatch(prompt, -1), map[string]string{}

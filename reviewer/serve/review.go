@@ -93,7 +93,7 @@ func (r *Reviews) finish(ctx context.Context, job reviewJob, d dossier) error {
 	if err := errors.Join(r.recordReview(ctx, job, d), r.recordFindings(ctx, job, d)); err != nil {
 		return err
 	}
-	return r.resync(ctx, job.subject, job.run())
+	return errors.Join(r.resync(ctx, job.subject, job.run()), r.awaitScreenshots(ctx, job.subject, d))
 }
 
 // conduct looks at the gate once more, and reviews until the round is no longer wanted.

@@ -91,6 +91,7 @@ func (r *Reviews) Register() {
 	queue.Handle(r.Queue, queue.Background, r.sync)
 	queue.Handle(r.Queue, queue.Review, r.review)
 	queue.Handle(r.Queue, queue.Review, r.respond)
+	queue.Handle(r.Queue, queue.Review, r.screenshots)
 	queue.Handle(r.Queue, queue.Background, r.poll)
 	r.Queue.Every(r.PollInterval, pollJob{})
 }
@@ -117,6 +118,8 @@ func (r *Reviews) OnEvent(ctx context.Context, event gitlab.Event) error {
 			return nil
 		})
 		return err
+	case event.Kind == gitlab.PipelineEvent && gitlab.Finished(event.Status):
+		return r.onPipelineEnd(ctx, s, event)
 	case event.Kind == gitlab.MergeRequestEvent, event.Kind == gitlab.NoteEvent,
 		event.Kind == gitlab.PipelineEvent && event.Status == gitlab.Running: // a gate's status must be in each new pipeline
 		return r.resync(ctx, s, event.Key)
