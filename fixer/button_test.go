@@ -20,8 +20,8 @@ func red(name, trace string) gitlabsim.Job {
 	return gitlabsim.Job{Name: name, Status: gitlabsim.Failed, Trace: trace}
 }
 
-func failOn(project *gitlabsim.Project, ref, trace string, options ...gitlabsim.PipelineOption) *gitlabsim.Build {
-	return project.AddPipeline(ref, append(options, gitlabsim.WithJobs(red("check", trace)))...).Job("check")
+func failOn(project *gitlabsim.Project, ref, trace string) *gitlabsim.Build {
+	return project.AddPipeline(ref, gitlabsim.WithJobs(red("check", trace))).Job("check")
 }
 
 func TestWhichFailuresGetTheButton(t *testing.T) {

@@ -27,13 +27,14 @@ func (f *Fixer) open(ctx context.Context, r *record) error {
 	if err != nil {
 		return err
 	}
-	if tip, err := f.GitLab.BranchTip(ctx, r.ProjectID, r.branch()); err != nil {
+	switch tip, err := f.GitLab.BranchTip(ctx, r.ProjectID, r.branch()); {
+	case err != nil:
 		return err
-	} else if request != nil && request.State == gitlab.Closed {
+	case request != nil && request.State == gitlab.Closed:
 		return refusal("Someone has closed the Draft.")
-	} else if request != nil && request.State == gitlab.Merged {
+	case request != nil && request.State == gitlab.Merged:
 		return nil
-	} else if tip != b.Pushed {
+	case tip != b.Pushed:
 		return refusal("Someone else has changed the branch " + markdown.Code(r.branch()) + ", so I cannot vouch for it.")
 	}
 	// Opening it may start a pipeline, which runs as its author.

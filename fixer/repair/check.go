@@ -45,16 +45,17 @@ const (
 )
 
 func (c Check) script() string {
-	script := saveShell
+	var script strings.Builder
+	script.WriteString(saveShell)
 	if c.Strict {
-		script += "set -e; if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi\n"
+		script.WriteString("set -e; if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi\n")
 	}
-	script += "cd " + quote(path.Join(".", c.Dir)) + " || exit\n"
+	fmt.Fprintf(&script, "cd %s || exit\n", quote(path.Join(".", c.Dir)))
 	for _, step := range c.Steps {
 		shown, _, _ := strings.Cut(strings.TrimSpace(step), "\n")
-		script += fmt.Sprintf("printf '%%s\\n' %s\n%s\n", quote(stepMark+shown+"\x1b[0;m"), step)
+		fmt.Fprintf(&script, "printf '%%s\\n' %s\n%s\n", quote(stepMark+shown+"\x1b[0;m"), step)
 	}
-	return script
+	return script.String()
 }
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -95,12 +96,12 @@ func (r recipe) scripts(text string, files []string) (scripts []string) {
 	if len(r.Files) == 0 {
 		return append(scripts, inPlace+r.Run)
 	}
-	script := inPlace
+	var each strings.Builder
 	for _, folder := range slices.Compact(folders) {
-		script += `(cd "$top"/` + quote(folder) + " && PATH=$PWD/node_modules/.bin:$PATH && {\n" + r.Run + "\n})\n"
+		fmt.Fprintf(&each, "(cd \"$top\"/%s && PATH=$PWD/node_modules/.bin:$PATH && {\n%s\n})\n", quote(folder), r.Run)
 	}
 	if len(folders) > 0 {
-		scripts = append(scripts, script)
+		scripts = append(scripts, inPlace+each.String())
 	}
 	return scripts
 }

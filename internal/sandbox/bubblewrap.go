@@ -71,7 +71,8 @@ func (s *Sandbox) bubblewrap(ctx context.Context, l launch) (int, error) {
 		go s.supervise(ctx, report.First, stop)
 	}
 	_ = cmd.Wait() // the report says more
-	for report.Status == nil && decoder.More() && decoder.Decode(&report) == nil {
+	for err == nil && report.Status == nil {
+		err = decoder.Decode(&report)
 	}
 	switch {
 	case ctx.Err() != nil:
