@@ -161,6 +161,8 @@ func TestABranchThatHasMovedOn(t *testing.T) {
 	s.Start()
 	s.ask(s.Dev).push(gitlabsim.Files{"tax.go": tidy})
 	s.refused(s.Dev, "nothing to fix", "has moved on", s.job.URL())
+	s.project.Commit("topic", s.Dev.GitLab, "Rename the job", gitlabsim.Files{".gitlab-ci.yml": "format:\n  script: [ls]\n"})
+	s.refused(s.Dev, "is green", s.project.RunPipeline("topic", s.Dev.GitLab).URL())
 	s.project.DeleteBranch("topic", s.Dev.GitLab)
 	s.refused(s.Dev, "is gone")
 }

@@ -127,6 +127,9 @@ func (f *Fixer) stillRed(ctx context.Context, s subject) error {
 		return err
 	}
 	attempts, err := f.GitLab.Attempts(ctx, project, pipelines[0].ID, s.job.Name)
+	if latest := pipelines[0]; err == nil && len(attempts) == 0 && tip != s.commit && latest.Status == gitlab.Success {
+		return refusal(fmt.Sprintf("There is nothing to fix: %s has moved on, and %s, without that job.", name, markdown.Link("is green", latest.WebURL)))
+	}
 	if len(attempts) == 0 || attempts[0].Status != gitlab.Success || attempts[0].ID < s.job.ID {
 		return err
 	}

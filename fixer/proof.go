@@ -19,11 +19,13 @@ type evidence struct {
 	untried, stillRed []string
 }
 
-// weigh compares the jobs on a fix with those on the commit that failed.
+// weigh compares the jobs on a fix with those on the commit that failed, of which the last result counts.
 func weigh(target string, before, now []*gitlab.Job) (e evidence) {
 	passedBefore, ran := map[string]bool{}, map[string]bool{}
 	for _, job := range before {
-		passedBefore[job.Name] = job.Status == gitlab.Success && job.Name != target
+		if job.Status == gitlab.Success || job.Status == gitlab.Failed {
+			passedBefore[job.Name] = job.Status == gitlab.Success && job.Name != target
+		}
 	}
 	var blocker *gitlab.Job
 	for _, job := range now {
@@ -100,7 +102,7 @@ func (f *Fixer) await(ctx context.Context, r *record) error {
 	} else if running || len(pipelines) == 0 && waited < settings.CIStart {
 		return nil
 	}
-	before, err := f.jobs(ctx, r.ProjectID, b.PipelineID)
+	before, err := f.jobsBefore(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -123,6 +125,27 @@ func (f *Fixer) await(ctx context.Context, r *record) error {
 		return refusal("The job runs neither for the fix's branch nor for a Draft, and the sandbox could not check it, so nothing proves the patch.")
 	}
 	return nil
+}
+
+// jobsBefore returns the jobs of the failed commit, those of the failed pipeline last. That
+// one may be a child, or a merge request's beside the branch's, and so not have them all.
+func (f *Fixer) jobsBefore(ctx context.Context, r *record) ([]*gitlab.Job, error) {
+	all, err := f.jobs(ctx, r.ProjectID, r.Body.V.PipelineID)
+	if err != nil {
+		return nil, err
+	}
+	pipelines, err := f.GitLab.Pipelines(ctx, r.ProjectID, gitlab.PipelineFilter{SHA: r.SHA}, maxPipelines)
+	for _, pipeline := range pipelines {
+		if pipeline.ID == r.Body.V.PipelineID {
+			continue
+		}
+		jobs, err := f.jobs(ctx, r.ProjectID, pipeline.ID)
+		if err != nil {
+			return nil, err
+		}
+		all = append(jobs, all...)
+	}
+	return all, err
 }
 
 // jobs returns a pipeline's jobs, under the names that a record knows.

@@ -77,6 +77,17 @@ func TestAJobThatThePatchBreaksGoesBackToTheAgent(t *testing.T) {
 	}
 }
 
+func TestAFixForAChildPipelineMustNotBreakItsParent(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, stage.Options{})
+	s.project.Commit("topic", s.Dev.GitLab, "Work", unformatted("build:\n  script: [ls]\n"))
+	s.job = failOn(s.project, "topic", formatTrace)
+	s.project.AddPipeline("topic", gitlabsim.WithJobs(gitlabsim.Job{Name: "build"})).AddTrigger(gitlabsim.Job{Name: "child"}, s.job.Pipeline)
+	s.begin().ci(1, green, red("build", stage.Trace("go build", "tax.go:2:9: undefined: rate")))
+	s.ends("**Not fixed:**", "Round 1: [`build`]")
+	s.leftNothing()
+}
+
 func TestThreeRedRoundsLeaveNoBranch(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, stage.Options{})

@@ -153,6 +153,18 @@ func TestTheAgentHearsEachRefusalAndMayTryAgain(t *testing.T) {
 	}
 }
 
+func TestTheHostIgnoresGitSettingsThatTheSandboxWrites(t *testing.T) {
+	t.Parallel()
+	trace := filepath.Join(t.TempDir(), "ran")
+	configure := "git config core.fsmonitor 'touch " + trace + "' && git config filter.x.clean 'touch " + trace + "' && " +
+		"mkdir -p .git/info && echo '* filter=x' > .git/info/attributes && echo configured $((1 + 1))"
+	outcome, told := attempt{script: []modelsim.Reply{shell(configure), mend, check}}.run(t)
+	has(t, told, "configured 2")
+	if _, err := os.Stat(trace); err == nil || outcome.Status != repair.Fixed {
+		t.Errorf("%s, and of the trace: %v", outcome.Status, err)
+	}
+}
+
 func TestWhatIsNoFix(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct {
