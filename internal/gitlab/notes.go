@@ -45,30 +45,40 @@ type Position struct {
 	First, Last   diff.Line
 }
 
-// StartThread opens a thread on the diff.
+// StartThread opens a thread on the diff. Releases differ in the ranges that they take,
+// so where one is refused, the thread stands on its last line alone.
 func (c *Client) StartThread(ctx context.Context, request *MergeRequest, at Position, body string) (*Discussion, error) {
-	refs, end := request.DiffRefs, at.line(at.Last)
+	refs := request.DiffRefs
 	position := &api.PositionOptions{
 		PositionType: new("text"), BaseSHA: &refs.BaseSha, StartSHA: &refs.StartSha, HeadSHA: &refs.HeadSha,
-		OldPath: &at.OldPath, NewPath: &at.Path, OldLine: end.OldLine, NewLine: end.NewLine,
+		OldPath: &at.OldPath, NewPath: &at.Path,
+	}
+	if at.Last.Op != diff.Added {
+		position.OldLine = new(int64(at.Last.Old))
+	}
+	if at.Last.Op != diff.Removed {
+		position.NewLine = new(int64(at.Last.New))
 	}
 	if at.First != at.Last {
-		position.LineRange = &api.LineRangeOptions{Start: at.line(at.First), End: end}
+		position.LineRange = &api.LineRangeOptions{Start: at.rangeEnd(at.First), End: at.rangeEnd(at.Last)}
 	}
 	options := &api.CreateMergeRequestDiscussionOptions{Body: &body, Position: position}
-	return one(c.api.Discussions.CreateMergeRequestDiscussion(request.ProjectID, request.IID, options, api.WithContext(ctx)))
+	thread, err := one(c.api.Discussions.CreateMergeRequestDiscussion(request.ProjectID, request.IID, options, api.WithContext(ctx)))
+	if Invalid(err) && at.First != at.Last {
+		at.First = at.Last
+		return c.StartThread(ctx, request, at, body)
+	}
+	return thread, err
 }
 
-// line has a number for each side that has the line, and both counters in its code.
-func (p Position) line(line diff.Line) *api.LinePositionOptions {
-	at := &api.LinePositionOptions{LineCode: new(fmt.Sprintf("%x_%d_%d", sha1.Sum([]byte(p.Path)), line.Old, line.New)), Type: new("new")}
-	if line.Op != diff.Added {
-		at.OldLine, at.Type = new(int64(line.Old)), new("old")
+// rangeEnd has both counters in its code, and no line numbers: many releases turn
+// those into strings, and then refuse them for not being numbers.
+func (p Position) rangeEnd(line diff.Line) *api.LinePositionOptions {
+	side := "old"
+	if line.Op == diff.Added {
+		side = "new"
 	}
-	if line.Op != diff.Removed {
-		at.NewLine = new(int64(line.New))
-	}
-	return at
+	return &api.LinePositionOptions{LineCode: new(fmt.Sprintf("%x_%d_%d", sha1.Sum([]byte(p.Path)), line.Old, line.New)), Type: &side}
 }
 
 // ReplyInThread adds a note to a thread.

@@ -73,7 +73,7 @@ func (r *request) position() (at *position, refusal *reply) {
 
 // checkPosition refuses a position that is not on a line of one of the diff's
 // versions. GitLab stores a wrong range, and then shows the thread in the wrong
-// place; the simulator refuses that too.
+// place; the simulator refuses that too. Like many releases, it takes no line numbers in a range.
 func (m *MergeRequest) checkPosition(at *position) *reply {
 	v := first(m.versions, func(v *version) bool {
 		return v.base.sha == at.base && v.start.sha == at.start && v.head.sha == at.head
@@ -100,7 +100,7 @@ func (m *MergeRequest) checkPosition(at *position) *reply {
 	}
 	for _, end := range at.span {
 		j := slices.IndexFunc(lines, func(l diffLine) bool { return c.lineCode(l) == end.code && (l.sign == '+') == (end.side == "new") })
-		if j < 0 {
+		if j < 0 || end.oldLine != 0 || end.newLine != 0 {
 			return badRequest(`Note {:position=>["must be a valid json schema"]}`)
 		}
 		lines = lines[j:] // the end cannot lie before the start
