@@ -82,11 +82,12 @@ func ParseEvent(header http.Header, body []byte) (Event, error) {
 		JobStatus    string     `json:"build_status"`
 		DeploymentID int64      `json:"deployment_id"`
 		Status       string     `json:"status"`
-		// A job's hook has other types under these two names than the hooks that we read them from.
-		Tag         hookText `json:"tag"`
-		Environment hookText `json:"environment"`
+		Tag          string     `json:"tag"`
+		Environment  string     `json:"environment"`
 	}
-	if err := json.Unmarshal(body, &payload); err != nil {
+	// One name has different types in different kinds, as a job's "tag" or an issue's "status".
+	// Such a field reads as empty, and the rest is read all the same.
+	if err := json.Unmarshal(body, &payload); err != nil && (payload.Kind == "" || !errors.As(err, new(*json.UnmarshalTypeError))) {
 		return Event{}, fmt.Errorf("the body is not a GitLab event: %w", err)
 	}
 	object := payload.Object
@@ -102,20 +103,10 @@ func ParseEvent(header http.Header, body []byte) (Event, error) {
 		Status:    cmp.Or(payload.JobStatus, payload.Status, object.Status, object.State),
 		IID:       payload.MergeRequest.IID,
 		SHA:       cmp.Or(object.SHA, payload.MergeRequest.LastCommit.ID),
-		Ref:       cmp.Or(object.Ref, string(payload.Tag)),
+		Ref:       cmp.Or(object.Ref, payload.Tag),
 
-		Environment: string(payload.Environment),
+		Environment: payload.Environment,
 	}, nil
-}
-
-// hookText is a JSON string; any other value reads as empty.
-type hookText string
-
-func (t *hookText) UnmarshalJSON(value []byte) error {
-	if value[0] != '"' {
-		return nil
-	}
-	return json.Unmarshal(value, (*string)(t))
 }
 
 const signatureLifetime = 5 * time.Minute

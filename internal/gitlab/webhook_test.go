@@ -75,6 +75,19 @@ func TestParseEvent(t *testing.T) {
 	}
 }
 
+// GitLab switches off a hook whose events are refused, even those that nobody wants.
+func TestAnEventOfAnotherShapeIsRead(t *testing.T) {
+	event, err := ParseEvent(nil, []byte(`{"object_attributes": {"status": {"name": "To do"}, "id": 7}, "object_kind": "work_item"}`))
+	if err != nil || event.Kind != "work_item" || event.ID != 7 {
+		t.Errorf("got %+v, %v", event, err)
+	}
+	for _, body := range []string{`[]`, `{"object_kind": 1}`, `{"object_kind": "push"`} {
+		if _, err := ParseEvent(nil, []byte(body)); err == nil {
+			t.Errorf("%s is taken for an event", body)
+		}
+	}
+}
+
 func TestReadWebhook(t *testing.T) {
 	_, project, hook, wait := hooked(t, "plain")
 	signingToken := hook.Sign()
