@@ -2,10 +2,13 @@ package transport
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"strconv"
-	"sync/atomic"
+	"strings"
+	"sync"
 	"time"
+	"unicode"
 
 	"pitcrew/internal/telemetry"
 )
@@ -21,21 +24,46 @@ const (
 )
 
 // Polite returns a copy of client for one service. It measures each request, and when
-// the service answers 429, it holds all of them back for as long as that asks.
+// the service answers 429, it holds back those that the limit covers, for as long as that asks.
 func Polite(client *http.Client, service string) *http.Client {
 	copied, next := *client, client.Transport
 	if shared, ok := next.(*http.Transport); ok { // with models, which may think for longer
 		own := shared.Clone()
 		own.ResponseHeaderTimeout, next = longestSilence, own
 	}
-	copied.Transport = &polite{next: next, service: service}
+	copied.Transport = &polite{next: next, service: service, resume: map[string]time.Time{}}
 	return &copied
 }
 
 type polite struct {
 	next    http.RoundTripper
 	service string
-	resume  atomic.Int64 // in Unix nanoseconds
+
+	mu     sync.Mutex
+	resume map[string]time.Time // by endpoint
+}
+
+const allEndpoints = ""
+
+// endpointOf returns a request's method and path, without the ids.
+func endpointOf(request *http.Request) string {
+	return request.Method + strings.Join(strings.FieldsFunc(request.URL.EscapedPath(), unicode.IsDigit), "")
+}
+
+// hold tells the two kinds of limit apart. The general ones of both services answer in
+// plain text. Those that GitLab has for single endpoints answer in JSON, are on by
+// default, and last up to ten minutes, in which all else still works.
+func (p *polite) hold(request *http.Request, response *http.Response, pause time.Duration) {
+	endpoint := allEndpoints
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
+		endpoint = endpointOf(request)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	maps.DeleteFunc(p.resume, func(_ string, at time.Time) bool { return time.Until(at) < 0 })
+	if until := time.Now().Add(pause); until.After(p.resume[endpoint]) {
+		p.resume[endpoint] = until
+	}
 }
 
 // RoundTrip repeats even a POST after a 429, which says that it was not carried out.
@@ -57,7 +85,7 @@ func (p *polite) RoundTrip(request *http.Request) (*http.Response, error) {
 			return response, nil
 		}
 		pause := retryAfter(response.Header)
-		p.resume.Store(max(p.resume.Load(), time.Now().Add(pause).UnixNano()))
+		p.hold(request, response, pause)
 		again, ok := rewound(request)
 		if !ok || sends == maxSends || pause > longestWait {
 			return response, nil
@@ -68,7 +96,9 @@ func (p *polite) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (p *polite) wait(request *http.Request) error {
-	left := time.Until(time.Unix(0, p.resume.Load()))
+	p.mu.Lock()
+	left := max(time.Until(p.resume[allEndpoints]), time.Until(p.resume[endpointOf(request)]))
+	p.mu.Unlock()
 	if left <= 0 {
 		return nil
 	} else if left > longestWait {
