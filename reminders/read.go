@@ -50,6 +50,9 @@ func (r *Reminders) read(ctx context.Context, p *project, request *gitlab.MergeR
 	case "locked": // while it is being merged
 		read.State, read.AutoMerge = gitlab.Opened, true
 	}
+	if gitlab.Unchecked(request) {
+		read.Conflicts = was.Conflicts && request.SHA == was.SHA
+	}
 	if request.SHA != was.SHA {
 		pushed, err := r.GitLab.PushedAt(ctx, p.ID, request.IID, request.SHA)
 		if err != nil {
@@ -64,7 +67,7 @@ func (r *Reminders) read(ctx context.Context, p *project, request *gitlab.MergeR
 	}
 	// A fork's pipelines are not in the project's list.
 	inFork := request.SourceProjectID != p.ID && read.Pipeline.Status != gitlab.Success
-	if now.Sub(*request.UpdatedAt) > settleTime && !inFork {
+	if now.Sub(*request.UpdatedAt) > settleTime && !inFork && !gitlab.Unchecked(request) {
 		read.listing = p.listing(&request.BasicMergeRequest)
 	}
 	if p.settings.CountThumbs {

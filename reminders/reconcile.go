@@ -68,7 +68,7 @@ func (r *Reminders) observe(ctx context.Context, p *project, job reconcileJob) (
 		return record{}, err
 	}
 	now := r.Now()
-	request, err := r.GitLab.MergeRequest(ctx, job.ProjectID, job.IID)
+	request, err := r.GitLab.CheckedMergeRequest(ctx, job.ProjectID, job.IID)
 	switch {
 	case gitlab.Hidden(err), err == nil && was.Revision == 0 && request.State != gitlab.Opened:
 		return record{}, r.forget(ctx, job.ref)

@@ -47,6 +47,28 @@ func (c *Client) MergeRequest(ctx context.Context, project, iid int64) (*MergeRe
 	return one(c.api.MergeRequests.GetMergeRequest(project, iid, nil, api.WithContext(ctx)))
 }
 
+// Unchecked reports whether GitLab has yet to find out if a merge request has conflicts.
+// Until it has, it says that there are none. It forgets with each push to either branch.
+func Unchecked(request *MergeRequest) bool {
+	return request.State == Opened && (request.DetailedMergeStatus == "unchecked" || request.DetailedMergeStatus == "checking")
+}
+
+// CheckedMergeRequest is MergeRequest, and waits up to three and a half seconds for the
+// check that reading it has started.
+func (c *Client) CheckedMergeRequest(ctx context.Context, project, iid int64) (*MergeRequest, error) {
+	for pause := time.Second / 2; ; pause *= 2 {
+		request, err := c.MergeRequest(ctx, project, iid)
+		if err != nil || !Unchecked(request) || pause > 2*time.Second {
+			return request, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
 // MergeRequestOfRef returns the merge request behind a pipeline's ref of the form
 // refs/merge-requests/7/head.
 func MergeRequestOfRef(ref string) (iid int64, ok bool) {

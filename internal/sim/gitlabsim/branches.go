@@ -88,6 +88,9 @@ func (p *Project) pushed(branch string, pusher *User, before, tip *commit) {
 			m.push(pusher, tip)
 		}
 	}
+	for _, m := range p.mergeRequests {
+		m.unchecked = m.unchecked || m.state == Opened && m.target == branch
+	}
 	if tip != nil {
 		p.triggered(branch, pusher, before)
 	}

@@ -48,6 +48,7 @@ type MergeRequest struct {
 	drafts                           []*draft
 	changedFiles                     int
 	conflicts                        map[[2]*commit]bool // by source and target tip
+	unchecked                        bool                // its target has moved since anyone has read it
 	forceClash                       bool
 	approvals                        []approval
 	reviews                          map[*User]*review

@@ -36,6 +36,9 @@ func (m *MergeRequest) basic() object {
 		"user_notes_count": len(filter(m.notes, func(n *note) bool { return !n.system })),
 		"references":       object{"short": reference, "relative": reference, "full": m.Project.Path + reference},
 	}
+	if m.unchecked && m.state == Opened && !m.prepared.IsZero() {
+		o.with(object{"merge_status": "unchecked", "detailed_merge_status": "unchecked", "has_conflicts": false})
+	}
 	if m.Source != m.Project {
 		o["allow_collaboration"], o["allow_maintainer_to_push"] = m.collaborative(), m.collaborative()
 	}
@@ -68,7 +71,11 @@ func (m *MergeRequest) json(viewer *User) object {
 	return o
 }
 
-func getMergeRequest(r *request) *reply { return ok(r.mr.json(r.user)) }
+// getMergeRequest starts the check for conflicts, as a list does not. The next answer has its result.
+func getMergeRequest(r *request) *reply {
+	defer func() { r.mr.unchecked = false }()
+	return ok(r.mr.json(r.user))
+}
 
 func anyState() rule { return oneOf(Opened, Closed, Merged, "locked", "all") }
 

@@ -90,7 +90,7 @@ func TestConflicts(t *testing.T) {
 	}
 	equal(t, "at first", state(), "mergeable")
 	s.web.Commit("main", s.maintainer, "Clash", gitlabsim.Files{"a": "3\n"})
-	equal(t, "after the target moved", state(), "conflict")
+	equal(t, "after the target moved", []string{state(), state()}, []string{"unchecked", "conflict"})
 }
 
 // company has 2,000 users, and 10,000 open merge requests in 500 projects.
