@@ -81,7 +81,19 @@ func (m *MergeRequest) Resolve(by *User, n Note) {
 	defer m.Project.s.lock()()
 	thread := m.threadOf(n)
 	require(thread.resolvable, "note %d is not in a thread", n.ID)
-	thread.resolve(by)
+	m.resolve(thread, by)
+}
+
+// resolve tells nobody of it, unless the thread is the last open one.
+func (m *MergeRequest) resolve(thread *discussion, by *User) {
+	if thread.resolve(by); !m.hasOpenThreads() {
+		m.systemNote(by, "resolved all threads")
+		m.announce(by, "update", nil, nil)
+	}
+}
+
+func (m *MergeRequest) hasOpenThreads() bool {
+	return slices.ContainsFunc(m.notes, func(n *note) bool { return n.thread.resolvable && n.thread.resolver == nil })
 }
 
 // Unresolve opens the thread of a note again.
@@ -168,6 +180,5 @@ func (m *MergeRequest) add(n *note) *note {
 }
 
 func (m *MergeRequest) threadsResolved() bool {
-	return !m.Project.settings.ThreadsMustBeResolved ||
-		!slices.ContainsFunc(m.notes, func(n *note) bool { return n.thread.resolvable && n.thread.resolver == nil })
+	return !m.Project.settings.ThreadsMustBeResolved || !m.hasOpenThreads()
 }

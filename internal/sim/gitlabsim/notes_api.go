@@ -160,7 +160,7 @@ func (r *request) resolve(thread *discussion) *reply {
 	if !r.flag("resolved") {
 		thread.resolve(nil)
 	} else if thread.resolver == nil {
-		thread.resolve(r.user)
+		r.mr.resolve(thread, r.user)
 	}
 	return nil
 }
