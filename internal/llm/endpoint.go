@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -35,6 +36,7 @@ type dialect struct {
 	completionTokens bool // the limit goes in max_completion_tokens
 	noTemperature    bool
 	noStream         bool
+	noReasoning      bool
 	format           format
 }
 
@@ -99,7 +101,7 @@ func (e *endpoint) complete(ctx context.Context, c call) (completion, error) {
 }
 
 // adapt drops from d what the server objects to. Each step goes one way, so
-// there are at most five.
+// there are at most six.
 func (e *endpoint) adapt(d *dialect, c call, r *rejection) bool {
 	before := *d
 	switch cause := r.cause(); {
@@ -107,6 +109,8 @@ func (e *endpoint) adapt(d *dialect, c call, r *rejection) bool {
 		d.completionTokens = true
 	case cause == causeTemperature:
 		d.noTemperature = true
+	case cause == causeNoTools && strings.Contains(r.clues, "reasoning_effort"):
+		d.noReasoning = true
 	case cause == causeStream:
 		d.noStream = true
 	case (cause == causeFormat || cause == causeBadRequest) && len(c.schema) > 0: // gateways do not always say what they dislike

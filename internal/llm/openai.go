@@ -18,6 +18,9 @@ func newOpenAIRequest(model string, d dialect, c call) openAIRequest {
 	if !d.noTemperature {
 		req.Temperature = new(0.0)
 	}
+	if d.noReasoning {
+		req.ReasoningEffort = "none"
+	}
 	if !d.noStream {
 		req.Stream, req.StreamOptions = true, &openai.StreamOptions{IncludeUsage: true}
 	}

@@ -99,7 +99,7 @@ var (
 	saysLimitTooHigh = lazyRegexp(`max_(?:completion_)?tokens.*(?:too large|at most|less than|exceed|<=|range)`)
 	saysTokenField   = lazyRegexp(`max_(?:completion_)?tokens`)
 	saysFormat       = lazyRegexp(`response_format|json[ _](?:schema|object|mode)|grammar|guided|structured output`)
-	saysNoTools      = lazyRegexp(`--jinja|tool-call-parser|auto-tool-choice|(?:not|n't|no endpoints found that) support\w* (?:tool|function)|` +
+	saysNoTools      = lazyRegexp(`--jinja|reasoning_effort|tool-call-parser|auto-tool-choice|(?:not|n't|no endpoints found that) support\w* (?:tool|function)|` +
 		`(?:tools?|tool[ _](?:use|choice|calling|calls)|function[ _]calling|functions)\W* (?:is |are )?(?:not |un)(?:supported|enabled|allowed)|(?:unsupported|unrecognized|unknown) [\w ]*\W+tools\b`)
 	saysFilter  = lazyRegexp(`content_filter|content_policy`)
 	saysNoModel = lazyRegexp(`model_not_found|(?:invalid|unknown|no such) model|model.*(?:not found|not exist)`)

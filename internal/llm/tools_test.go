@@ -2,6 +2,7 @@ package llm
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
@@ -29,6 +30,18 @@ func TestLongCallsArriveWhole(t *testing.T) {
 		}
 		wantCalls(t, m, 2) // the first was cut off in mid-call
 	})
+}
+
+func TestModelsThatCannotReasonAndCallToolsAtOnce(t *testing.T) {
+	m, c := start(t, modelsim.Options{}, Options{Model: "gpt-6-sol"})
+	m.Play(modelsim.Use("read_file", "path", "go.mod"))
+	if calls := mustAsk(t, c, withTools()).Calls; len(calls) != 1 {
+		t.Errorf("calls = %q", calls)
+	}
+	_, c = start(t, modelsim.Options{}, Options{Model: "gpt-6-astra"})
+	if _, err := c.Ask(t.Context(), withTools()); !errors.Is(err, ErrNoTools) {
+		t.Errorf("a model that always reasons: %v", err)
+	}
 }
 
 func TestEarlierCallsPassTheGate(t *testing.T) {

@@ -76,8 +76,9 @@ func decode(body []byte) (Request, *refusal) {
 			IncludeUsage bool `json:"include_usage"`
 		} `json:"stream_options"`
 		Temperature         *float64
-		MaxTokens           int `json:"max_tokens"`
-		MaxCompletionTokens int `json:"max_completion_tokens"`
+		MaxTokens           int    `json:"max_tokens"`
+		MaxCompletionTokens int    `json:"max_completion_tokens"`
+		ReasoningEffort     string `json:"reasoning_effort"`
 		ResponseFormat      struct {
 			Type       string
 			JSONSchema struct {
@@ -88,7 +89,7 @@ func decode(body []byte) (Request, *refusal) {
 	}
 	err := json.Unmarshal(body, &wire)
 	req := Request{
-		Model: wire.Model, Temperature: wire.Temperature,
+		Model: wire.Model, Temperature: wire.Temperature, ReasoningEffort: wire.ReasoningEffort,
 		MaxTokens: wire.MaxTokens, MaxCompletionTokens: wire.MaxCompletionTokens,
 		Format: wire.ResponseFormat.Type, Schema: wire.ResponseFormat.JSONSchema.Schema, Strict: wire.ResponseFormat.JSONSchema.Strict,
 		Stream: wire.Stream, StreamUsage: wire.StreamOptions.IncludeUsage,

@@ -11,6 +11,7 @@ type Dialect string
 
 // The dialects. On OpenAI, a model named o1…, o3…, o4…, gpt-5… or gpt-6… is a
 // reasoning model, which refuses max_tokens and any temperature but 1.
+// A gpt-6 takes tools only with its reasoning off, which gpt-6-astra does not allow.
 const (
 	OpenAI   Dialect = "openai"
 	VLLM     Dialect = "vllm"

@@ -62,6 +62,7 @@ type Request struct {
 	Temperature         *float64 // nil if not sent
 	MaxTokens           int
 	MaxCompletionTokens int
+	ReasoningEffort     string
 	Format              string // the type of response_format
 	Schema              json.RawMessage
 	Strict              bool

@@ -107,6 +107,10 @@ func (s *Server) checkTools(req Request) *refusal {
 	case len(req.Tools) == 0:
 	case dialect == OpenAI && slices.ContainsFunc(req.Tools, func(t Tool) bool { return !toolName.MatchString(t.Name) }):
 		return badRequest("tools", "invalid_value", "Invalid 'tools[].function.name': string does not match pattern.")
+	case dialect == OpenAI && strings.HasPrefix(req.Model, "gpt-6") && req.ReasoningEffort != "none":
+		return badRequest("reasoning_effort", "", "Function tools with reasoning_effort are not supported for %s in /v1/chat/completions.", req.Model)
+	case dialect == OpenAI && req.Model == "gpt-6-astra":
+		return badRequest("reasoning_effort", "unsupported_value", "Unsupported value: 'reasoning_effort' does not support 'none' with this model.")
 	case dialect == LlamaCpp && strings.HasPrefix(req.Format, "json"):
 		return badRequest("", "", "Cannot use custom grammar constraints with tools.")
 	case !s.opts.NoTools, dialect == SGLang, dialect == GigaChat:
