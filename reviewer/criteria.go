@@ -60,6 +60,14 @@ func ShippedCriterion(name string) (Check, error) {
 
 func (c Check) isCriterion() bool { return c.Scope != "" }
 
+// criteriaOf returns those that have made or confirmed any of the findings.
+func (w *work) criteriaOf(findings ...*Finding) []Check {
+	return slices.DeleteFunc(slices.Clone(w.policy.checks), func(c Check) bool {
+		return !c.isCriterion() || c.fault != nil ||
+			!slices.ContainsFunc(findings, func(f *Finding) bool { return f.Check == c.Name || slices.Contains(f.ConfirmedBy, c.Name) })
+	})
+}
+
 // addCriterion replaces a criterion of the same name, but never a check that happens to have it.
 func (p *policy) addCriterion(c Check) {
 	if c.Name == coordinator || slices.Contains(scanNames(), c.Name) ||

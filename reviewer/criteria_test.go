@@ -179,6 +179,11 @@ func TestRepositoryScope(t *testing.T) {
 
 	s.write(touch("bill/bill.go")).review(script{Claims: []claim{old}})
 	s.want(reviewer.Ship, "open P2 app/clock.go:4 A bare 12")
+	s.model.Follow(script{Stance: "stands", Reply: "It is the rule."})
+	must(s.reviewer().Respond(t.Context(), s.change(), s.last.Findings[0], []reviewer.Remark{{Author: "dev", Text: "Why?"}}))
+	holds(t, s.requestsOf("reply")[0].Text(), "No bare numbers.")
+	s.write(touch("app/page.go")).review(script{})
+	s.want(reviewer.Ship, "fixed P2 app/clock.go:4 A bare 12")
 }
 
 func TestOneLineMayBreakTwoCriteria(t *testing.T) {

@@ -254,7 +254,7 @@ func (w *work) perform(ctx context.Context, t *task, q question, p part) (err er
 
 func (w *work) takeIn(ctx context.Context, t *task, answer inspection) {
 	if t.check.isCriterion() {
-		w.result(t.check.Name).conclude(answer)
+		w.conclude(t.check, answer)
 	}
 	for _, c := range answer.Findings {
 		f := c.finding(t.check)

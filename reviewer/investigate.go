@@ -142,8 +142,14 @@ func (w *work) investigate(ctx context.Context, s *sifted, q question, p part) (
 }
 
 // conclude keeps the most telling of a criterion's verdicts on the parts.
-func (r *CheckResult) conclude(answer inspection) {
-	if slices.Index(compliances, answer.Verdict) > slices.Index(compliances, r.Verdict) {
+func (w *work) conclude(c Check, answer inspection) {
+	if r := w.result(c.Name); slices.Index(compliances, answer.Verdict) > slices.Index(compliances, r.Verdict) {
 		r.Verdict, r.Reason = answer.Verdict, oneLine(answer.Reasoning, 300)
+	}
+	// What the repository lacked may have been added far from where the finding stands.
+	for _, f := range w.report.Findings[:w.earlier] {
+		if c.Scope == RepositoryScope && answer.Verdict == Satisfied && f.Check == c.Name {
+			w.hear(f.ID, "fixed", answer.Reasoning)
+		}
 	}
 }

@@ -163,13 +163,10 @@ func (w *work) hearDocket(ctx context.Context, d *docket) {
 		briefs[i] = fmt.Sprintf("%s\nFound by %s, who reasoned: %s", f.brief(), strings.Join(append([]string{f.Check}, f.ConfirmedBy...), " and "), f.Reasoning)
 	}
 	q := question{step: coordinator, role: llm.Judge, shared: w.shared(w.parts[d.part], w.earlierFor(d.part)), schema: "judge"}
-	criteria := slices.DeleteFunc(w.criteria(), func(c Check) bool {
-		return !slices.ContainsFunc(d.findings, func(f *Finding) bool { return f.Check == c.Name || slices.Contains(f.ConfirmedBy, c.Name) })
-	})
 	q.task = render("judge", struct {
 		Findings, Categories []string
 		Criteria             []Check
-	}{briefs, categories, criteria})
+	}{briefs, categories, w.criteriaOf(d.findings...)})
 	if w.report.Tier == config.Trivial {
 		q.role = llm.Review // enough for ten lines, and its cache is warm
 	}

@@ -50,9 +50,10 @@ func (r Reviewer) Respond(ctx context.Context, change Change, f Finding, thread 
 	}
 	q := question{step: "reply", role: llm.Judge, shared: w.shared(shown, nil), schema: "reply"}
 	q.task = render("reply", struct {
-		Finding string
-		Thread  []document
-	}{f.brief(), w.remarks(thread)})
+		Finding  string
+		Criteria []Check
+		Thread   []document
+	}{f.brief(), w.criteriaOf(&f), w.remarks(thread)})
 	c, err := ask[consideration](ctx, w, q)
 	if err != nil || c.Stance == "silent" {
 		return Response{}, err
