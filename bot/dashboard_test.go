@@ -101,8 +101,9 @@ func TestAReviewLeadsToItsPageAndIsCharted(t *testing.T) {
 	})
 	contains(t, follow(t, s, said()), "200 ", "<b>P1</b> Subtracts the price <code>cart.go:3</code>", "var total = -price", `href="`+request.URL()+`"`)
 
+	project.AddHook(s.WebhookURL(), string(s.Config.GitLab.WebhookSecret))
 	request.Comment(s.Maintainer.GitLab, "break glass: the shop is down")
 	s.Until("the glass to break", func() bool { return s.Count(`SELECT count(*) FROM review_actions`) > 0 })
 	contains(t, visit(t, s, string(s.Config.PublicURL)+"/dashboard/"),
-		"hold <b>1</b>", "<b>1</b> <span>new findings", "break glass <b>1</b>", "the shop is down")
+		"hold <b>1</b>", "check</h2>\n\t<p class=\"figure\"><b>1</b>", "break glass <b>1</b>", "the shop is down")
 }

@@ -2,6 +2,7 @@ package fixer_test
 
 import (
 	"crypto/rand"
+	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -304,4 +305,22 @@ func TestADockerBuildIsCheckedWithBuildah(t *testing.T) {
 		`ERROR: failed to solve: failed to compute cache key: failed to calculate checksum of ref 5c1a::q2x: "/index.htm": not found`))
 	s.begin().ci(1, green)
 	shows(t, s.proposed("Dockerfile", "index.html").Description, "In the sandbox, a build of the image with Buildah")
+}
+
+func TestAFinishedFixLeadsToItsPageInTheDashboard(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, stage.Options{})
+	s.Config.Dashboard.Password = config.Secret(rand.Text())
+	s.model(rounds(modelsim.Use("run_shell", "command", "sed -i 's/, 6)/, 5)/' test_price.py").And("run_check", "change", "Expect 5.")))
+	s.push(miscalculated(testJob)).withRunner().begin().proposed("test_price.py", ", 5)")
+	link := regexp.MustCompile(`\[Record of this run\]\((.*)\)`).FindStringSubmatch(s.ends("Record of this run").Text)[1]
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, link, nil)
+	request.SetBasicAuth("operator", string(s.Config.Dashboard.Password))
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	page, _ := io.ReadAll(response.Body)
+	shows(t, string(page), `"badge fixed"`, `href="`+s.request().URL()+`"`, "<code>test_price.py</code>", ">run_shell</b>")
 }

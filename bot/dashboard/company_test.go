@@ -66,11 +66,9 @@ func (c *company) get(page string) string {
 	return response.Body.String()
 }
 
-// tables are in the order of their references.
 var tables = []struct{ name, columns string }{
 	{"answers", "id, project_id, job_id, fingerprint, project, job, owner, category, flaky, exchange_id, created_at, body"},
-	{"answer_posts", "post_id, key, answer_id, kind, channel_id, root_id, created_at"},
-	{"thumbs", "post_id, user_id, thumb, exchange_id, created_at"},
+	{"thumbs", "post_id, user_id, thumb, project, exchange_id, created_at"},
 	{"exchanges", "id, run_id, feature, step, project, post_id, prompt_version, model, prompt, answer, error, prompt_tokens, cached_tokens, completion_tokens, cost, took_ms, created_at"},
 	{"fixes", "id, project_id, project, sha, job, category, root_id, state, outcome, method, round, body, created_at, finished_at"},
 	{"reviews", "id, project, iid, head, depth, verdict, complete, findings, tokens, cost, took_ms, created_at"},
@@ -120,8 +118,7 @@ func (c *company) explained(e event, job, owner, category string, flaky bool, mo
 	}
 	c.add("answers", id, 1, e.n, "", e.project, job, owner, category, flaky, exchange, at, "{}")
 	if thumb != 0 {
-		c.add("answer_posts", id, id, id, "answer", "", "", at)
-		c.add("thumbs", id, "", thumb, exchange, at)
+		c.add("thumbs", id, "", thumb, e.project, exchange, at)
 	}
 }
 

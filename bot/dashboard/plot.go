@@ -128,7 +128,7 @@ func (c *chart) axes(dates []string, format func(float64) string, step float64) 
 func spark(values []float64) (bars []bar) {
 	width, highest := 100/float64(len(values)), slices.Max(values)
 	for i, value := range values {
-		height := max(20*value/highest, 0.6)
+		height := max(20*value/highest, 1)
 		bars = append(bars, newBar(width*float64(i), 20-height, width*0.8, height))
 	}
 	return bars

@@ -26,8 +26,7 @@ func Ratings(ctx context.Context, db *store.DB, scope store.Scope) ([]Rating, er
 		FROM (
 			SELECT exchange_id, 0 AS thumb FROM answers WHERE `+scope.Where("created_at")+`
 			UNION ALL
-			SELECT thumbs.exchange_id, thumb FROM thumbs JOIN answer_posts USING (post_id) JOIN answers ON answers.id = answer_id
-			WHERE `+scope.Where("thumbs.created_at")+`
+			SELECT exchange_id, thumb FROM thumbs WHERE `+scope.Where("created_at")+`
 		) AS given LEFT JOIN exchanges ON exchanges.id = exchange_id
 		WHERE exchange_id = '' OR model IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2`, scope.Args()...)
 	return ratings, err

@@ -66,15 +66,15 @@ func (t *Triage) storeThumbs(ctx context.Context, tx *sqlx.Tx, postID string, st
 			return err
 		}
 	}
-	var exchangeID string
-	err := tx.GetContext(ctx, &exchangeID, `
-		SELECT coalesce(nullif(p.exchange_id, ''), a.exchange_id) FROM answer_posts p JOIN answers a ON a.id = p.answer_id
-		WHERE post_id = $1`, postID)
+	var exchangeID, project string
+	err := tx.QueryRowContext(ctx, `
+		SELECT coalesce(nullif(p.exchange_id, ''), a.exchange_id), project FROM answer_posts p JOIN answers a ON a.id = p.answer_id
+		WHERE post_id = $1`, postID).Scan(&exchangeID, &project)
 	for vote := range given {
 		if err == nil {
 			_, err = tx.ExecContext(ctx, `
-				INSERT INTO thumbs (post_id, user_id, thumb, exchange_id, created_at) VALUES ($1, $2, $3, $4, $5)
-				ON CONFLICT DO NOTHING`, postID, vote.UserID, vote.Thumb, exchangeID, t.Now().UnixMilli())
+				INSERT INTO thumbs (post_id, user_id, thumb, project, exchange_id, created_at) VALUES ($1, $2, $3, $4, $5, $6)
+				ON CONFLICT DO NOTHING`, postID, vote.UserID, vote.Thumb, project, exchangeID, t.Now().UnixMilli())
 		}
 	}
 	return err

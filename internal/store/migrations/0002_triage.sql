@@ -41,12 +41,14 @@ CREATE TABLE thumbs (
     post_id     TEXT NOT NULL,
     user_id     TEXT NOT NULL,
     thumb       INTEGER NOT NULL,
+    project     TEXT NOT NULL,
     exchange_id TEXT NOT NULL,
     created_at  BIGINT NOT NULL,
     PRIMARY KEY (post_id, user_id, thumb)
 );
 CREATE INDEX thumbs_by_exchange ON thumbs (exchange_id);
 CREATE INDEX thumbs_by_age ON thumbs (created_at);
+CREATE INDEX thumbs_by_project ON thumbs (project, created_at);
 
 CREATE TABLE infrastructure_failures (
     job_id      BIGINT PRIMARY KEY,
