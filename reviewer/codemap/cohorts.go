@@ -25,7 +25,7 @@ const (
 type Cohort struct {
 	// Key depends only on the paths, so a rebase or a further push to the same files keeps it.
 	Key string `json:"key"`
-	// Title is the symbol with the most users, or else the file or folder.
+	// Title is the symbol outside tests that has the most users, or else the file or folder.
 	Title string `json:"title"`
 	// Files are in reading order: what is used before what uses it, and tests last.
 	Files []string `json:"files"`
@@ -59,6 +59,7 @@ func Cohorts(changed []string, structures []Structure) []Cohort {
 		}
 	}
 	graph.pairTests(changed, known)
+	graph.pairMoves(structures)
 
 	var cohorts []Cohort
 	byFolder := map[string][]string{}
@@ -120,6 +121,25 @@ func (u uses) pairTests(changed []string, known map[string]Structure) {
 	}
 }
 
+// pairMoves joins a file that has lost a symbol to the one changed file that now has it.
+func (u uses) pairMoves(structures []Structure) {
+	homes := map[string][]string{}
+	for _, s := range structures {
+		for _, symbol := range s.Symbols {
+			if !symbol.Removed && !slices.Contains(homes[symbol.FullName()], s.Path) {
+				homes[symbol.FullName()] = append(homes[symbol.FullName()], s.Path)
+			}
+		}
+	}
+	for _, s := range structures {
+		for _, symbol := range s.Symbols {
+			if home := homes[symbol.FullName()]; symbol.Removed && len(home) == 1 {
+				u.add(s.Path, home[0], "")
+			}
+		}
+	}
+}
+
 // components returns the sets of files that are connected, each sorted.
 func (u uses) components(changed []string) (components [][]string) {
 	neighbours := map[string][]string{}
@@ -173,7 +193,7 @@ func (c *Cohort) weigh(known map[string]Structure) {
 			for _, user := range users {
 				dependents[user.Path] = true
 			}
-			if len(users) > most {
+			if len(users) > most && (most < 0 || !paths().Tests.match(name)) { // tests come last
 				c.Title, most = symbol.FullName(), len(users)
 			}
 		}

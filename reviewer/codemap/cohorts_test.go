@@ -96,3 +96,17 @@ func FuzzNamesInADiagramStayText(f *testing.F) {
 		}
 	})
 }
+
+func TestAMoveIsOneCohortAndNoTestNamesIt(t *testing.T) {
+	t.Parallel()
+	needTreeSitter(t)
+	const moved = "\nfunc Round() {}\n"
+	p := newProject(t, files{"old.go": "package a\n" + moved, "new.go": "package a\n"}, files{
+		"old.go": "package a\n", "new.go": "package a\n" + moved,
+		"new_test.go": "package a\n\nfunc help() {}\n\nfunc TestA() {\n\thelp()\n\thelp()\n}\n",
+	})
+	cohorts := Cohorts(p.changed(), p.build(plain()).Structures(t.Context(), p.base, p.diff()))
+	if len(cohorts) != 1 || cohorts[0].Title != "Round" || !slices.Equal(cohorts[0].Files, []string{"new.go", "old.go", "new_test.go"}) {
+		t.Errorf("%+v", cohorts)
+	}
+}

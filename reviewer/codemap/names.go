@@ -58,6 +58,8 @@ func distinctive(name string) (compound bool) {
 	return compound
 }
 
+func capital(name string) bool { return unicode.IsUpper([]rune(name)[0]) }
+
 // likelihood says how sure it is, without types, that a use in a file means this definition.
 // 0 is not at all. Only is whether the name has no other definition.
 func (d definition) likelihood(in *file, use syntax.Use, only bool) int {
@@ -72,7 +74,9 @@ func (d definition) likelihood(in *file, use syntax.Use, only bool) int {
 	case member && use.Qualifier == d.Parent,
 		!member && qualified && (strings.EqualFold(use.Qualifier, module) || use.Qualifier == path.Base(d.file.folder)):
 		return 5
-	case in.language.Packages && (qualified != member || !sibling && !unicode.IsUpper([]rune(d.Name)[0])):
+	case use.Imported && use.Qualifier != module: // strings.Contains is no method of ours
+	case in.language.Packages && member && !sibling && !capital(d.Parent) && !distinctive(d.Name): // nor is any Write that of a private type
+	case in.language.Packages && (qualified != member || !sibling && !capital(d.Name)):
 		// Only an import under another name could still mean it.
 		if qualified && !member && !sibling && only && distinctive(d.Name) && imported() {
 			return 1
@@ -87,7 +91,7 @@ func (d definition) likelihood(in *file, use syntax.Use, only bool) int {
 		return 3
 	case member && qualified && sibling, (qualified || !member || use.Call) && imported():
 		return 2
-	case only && (distinctive(d.Name) || !member && (use.Call || unicode.IsUpper([]rune(d.Name)[0]))):
+	case only && (distinctive(d.Name) || !member && (use.Call || capital(d.Name))):
 		return 1
 	}
 	return 0
@@ -147,7 +151,7 @@ func (r resolver) links(ctx context.Context, files []*file, keep func(f *file, n
 			if defined[[2]int{use.Line, use.Column}] {
 				continue
 			}
-			alike := syntax.Use{Name: use.Name, Qualifier: use.Qualifier, Call: use.Call}
+			alike := syntax.Use{Name: use.Name, Qualifier: use.Qualifier, Call: use.Call, Imported: use.Imported}
 			if _, done := known[alike]; !done {
 				known[alike] = r.resolve(f, alike)
 			}

@@ -201,3 +201,26 @@ func TestAServerThatFailsLowersTheDepth(t *testing.T) {
 		})
 	}
 }
+
+func TestALibrarysNameIsNotTakenForOurs(t *testing.T) {
+	t.Parallel()
+	needTreeSitter(t)
+	text, _ := newProject(t, files{"web/web.go": `package web
+
+import (
+	"io"
+	"strings"
+
+	"shop/cart"
+)
+
+func show(cart cart.Cart, w io.Writer) {
+	strings.Contains("a", "b")
+	cart.Contains()
+	w.Write(nil)
+}
+`}, files{"cart/cart.go": "package cart\n\nfunc (Cart) Contains() {}\n\nfunc (log) Write() {}\n"}).structures(plain())
+	if want := "Cart.Contains, lines 3-3\n    called at: web/web.go:12 show\n  method log.Write, lines 5-5\n"; !strings.HasSuffix(text, want) {
+		t.Error(text)
+	}
+}

@@ -89,9 +89,10 @@ func (mapper Mapper) Survey(ctx context.Context, source Source, model Model) (s 
 	}
 	// A model that cannot do it would fail again, at the same cost. One that is away may come back.
 	lasting := errors.Is(err, agent.ErrSteps) || errors.Is(err, agent.ErrTokens) || errors.Is(err, agent.ErrStuck) ||
-		errors.Is(err, llm.ErrNoTools) || errors.Is(err, llm.ErrMalformed)
+		errors.Is(err, llm.ErrNoTools) || errors.Is(err, llm.ErrMalformed) || errors.Is(err, agent.ErrTime) && s.Exchange.Usage.Spent() > 0
 	if body, _ := json.Marshal(s); mapper.DB != nil && (err == nil || lasting) {
 		_ = mapper.DB.Cache(source.Project, "survey").Put(ctx, map[string][]byte{key: body})
+		mapper.trim() // no map may follow
 	}
 	return s
 }

@@ -7,6 +7,7 @@
 #   calls        node kinds that call, and the field that says what; "" is the first child
 #   siblings     files of one folder see each other's names without an import
 #   packages     other folders' names are always written behind the folder's name
+#   imports      the node kind that lists imported packages, as quoted paths
 #   server       the language server, used if it is installed
 #     ready      it knows all files once it has logged this
 #     open       it may search only the files that were opened
@@ -20,6 +21,7 @@
   calls: {call_expression: function}
   siblings: true
   packages: true
+  imports: import_declaration
   server:
     command: [gopls]
     env: {GOPROXY: "off", GOTOOLCHAIN: local, CGO_ENABLED: "0"}

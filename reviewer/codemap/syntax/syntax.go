@@ -23,6 +23,7 @@ var table []byte
 // A Language is a row of languages.yml, which explains the fields.
 type Language struct {
 	Name, ID, Grammar, Family string
+	Imports                   string
 	Extensions, Through       []string
 	Definitions, Calls        map[string]string
 	Siblings, Packages        bool
@@ -115,4 +116,6 @@ type Use struct {
 	Qualifier    string
 	Line, Column int
 	Call         bool
+	// Imported says that the file imports a package of the qualifier's name.
+	Imported bool
 }

@@ -5,7 +5,9 @@ package syntax
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	sitter "github.com/tree-sitter/go-tree-sitter"
@@ -29,6 +31,7 @@ func (l *Language) Uses(ctx context.Context, source string, keep func(name strin
 	ctx, cancel := context.WithTimeout(ctx, maxParseTime) // a look-up costs as much as the tree is deep
 	defer cancel()
 	root, lines := tree.RootNode(), Split(source)
+	imported := l.imported(root, source)
 	for n := 1; n <= lines.Count(); n++ {
 		for column, word := range Words(lines.Line(n)) {
 			if !keep(word, n) || ctx.Err() != nil {
@@ -36,11 +39,32 @@ func (l *Language) Uses(ctx context.Context, source string, keep func(name strin
 			}
 			start := uint(lines.starts[n-1] + column)
 			if node := root.NamedDescendantForByteRange(start, start+uint(len(word))); node != nil && isName(node.Kind()) {
-				uses = append(uses, Use{strings.Clone(word), qualifier(node, source), n, column, l.called(node, source)})
+				before := qualifier(node, source)
+				uses = append(uses, Use{strings.Clone(word), before, n, column, l.called(node, source), slices.Contains(imported, before)})
 			}
 		}
 	}
 	return uses
+}
+
+// imported returns the last element of each path that a file imports.
+func (l *Language) imported(root *sitter.Node, source string) (packages []string) {
+	if l.Imports == "" {
+		return nil
+	}
+	cursor := root.Walk()
+	defer cursor.Close()
+	for _, child := range root.NamedChildren(cursor) {
+		if child.Kind() != l.Imports {
+			continue
+		}
+		for word := range strings.FieldsSeq(textOf(&child, source)) {
+			if quoted, err := strconv.Unquote(word); err == nil {
+				packages = append(packages, path.Base(quoted))
+			}
+		}
+	}
+	return packages
 }
 
 func qualifier(name *sitter.Node, source string) string {
