@@ -70,3 +70,16 @@ func TestBlock(t *testing.T) {
 		}
 	}
 }
+
+// Whatever a description holds, no word of the author's is lost, and a block is written once.
+func FuzzBlock(f *testing.F) {
+	for _, seed := range []string{"", "Mine.\r\n", blockStart, blockStart + "\n" + blockEnd, "\n" + blockEnd + blockStart, WithBlock("Mine.", "Old.") + " More."} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, description string) {
+		once := WithBlock(description, "New.")
+		if strings.TrimSpace(AuthorsText(once)) != strings.TrimSpace(AuthorsText(description)) || WithBlock(once, "New.") != once {
+			t.Errorf("%q became %q", description, once)
+		}
+	})
+}
