@@ -119,6 +119,9 @@ func listDeployments(r *request) *reply {
 	if (r.params.Has("finished_after") || r.params.Has("finished_before")) && r.text("status") != Success {
 		return badRequest("`finished_at` filter must be combined with `success` status filter.")
 	}
+	if r.text("order_by") == "finished_at" && !finished(r.text("status")) {
+		return badRequest("`finished_at` sort requires a filter with one of the finished statuses.")
+	}
 	r.params.Set("sort", cmp.Or(r.text("sort"), "asc"))
 	updated, ended := r.period("updated"), r.period("finished")
 	deployments := filter(r.project.deployments, func(d *Deployment) bool {
