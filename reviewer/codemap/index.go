@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/gob"
 	"encoding/hex"
 	"maps"
 	"path"
@@ -14,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vmihailenco/msgpack/v5"
 	"golang.org/x/sync/errgroup"
 
 	"pitcrew/internal/git"
@@ -27,7 +27,7 @@ const (
 	// minifiedWidth is an average length of line that nobody types.
 	minifiedWidth = 500
 	// format goes up whenever the same file would give a different entry.
-	format = "2"
+	format = "3"
 	// storeBatch is how many new entries are stored at a time, so that a map that is cut short is not lost.
 	storeBatch = 500
 )
@@ -134,7 +134,7 @@ func (m *Map) index(ctx context.Context, files []*file) error {
 		save = func(bodies map[string][]byte) { failed(cache.Put(ctx, bodies)) }
 		failed(cache.Get(ctx, slices.Sorted(maps.Keys(missing)), func(key string, body []byte) {
 			var e entry
-			if gob.NewDecoder(bytes.NewReader(body)).Decode(&e) == nil { // or else it is made again
+			if msgpack.Unmarshal(body, &e) == nil { // or else it is made again
 				for _, f := range missing[key] {
 					f.entry = e
 				}
@@ -152,7 +152,9 @@ func (m *Map) index(ctx context.Context, files []*file) error {
 			twin.entry = e
 		}
 		var body bytes.Buffer
-		if gob.NewEncoder(&body).Encode(e) != nil || ctx.Err() != nil {
+		encoder := msgpack.NewEncoder(&body) // gob would describe the types anew for each file
+		encoder.UseArrayEncodedStructs(true)
+		if encoder.Encode(e) != nil || ctx.Err() != nil {
 			return
 		}
 		mu.Lock()

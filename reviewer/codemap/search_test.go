@@ -228,10 +228,10 @@ func TestAFirstEmbeddingStartsAtTheChangeAndIsResumed(t *testing.T) {
 func TestCloseKeepsTheCacheWithinItsLimit(t *testing.T) {
 	t.Parallel()
 	mapper := cached(t)
-	mapper.CacheBytes = 2000
+	mapper.CacheBytes = 500
 	m := newProject(t, library).build(mapper)
 	before := cacheSize(t, mapper)
-	if m.Close(); before <= 2000 || cacheSize(t, mapper) > 2000 {
+	if m.Close(); before <= 500 || cacheSize(t, mapper) > 500 {
 		t.Errorf("the cache went from %d to %d bytes", before, cacheSize(t, mapper))
 	}
 }
@@ -246,8 +246,20 @@ func (b broken) ReadBlobs(ctx context.Context, ids []string, visit func(string, 
 func TestAMapThatFailsKeepsTheCacheWithinItsLimitToo(t *testing.T) {
 	t.Parallel()
 	p, mapper := newProject(t, library), cached(t)
-	mapper.CacheBytes = 2000
-	if _, err := mapper.Build(t.Context(), Source{"shop/api", broken{p.repo}, p.head}, nil); err == nil || cacheSize(t, mapper) > 2000 {
+	mapper.CacheBytes = 500
+	if _, err := mapper.Build(t.Context(), Source{"shop/api", broken{p.repo}, p.head}, nil); err == nil || cacheSize(t, mapper) > 500 {
 		t.Errorf("%v, with %d bytes in the cache", err, cacheSize(t, mapper))
+	}
+}
+
+func TestAMapFromTheCacheIsTheSame(t *testing.T) {
+	t.Parallel()
+	p, mapper := newProject(t, library, files{"broken.go": "package a\n\nfunc (", "binary.dat": "\x00"}), cached(t)
+	fresh := p.build(mapper)
+	again := must(mapper.Build(t.Context(), Source{"shop/api", broken{p.repo}, p.head}, nil)) // so it may read no file
+	for i, f := range fresh.files {
+		if got, want := fmt.Sprintf("%+v", again.files[i].entry), fmt.Sprintf("%+v", f.entry); got != want {
+			t.Errorf("%s: got %s, want %s", f.path, got, want)
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,7 +69,7 @@ func (mapper Mapper) Survey(ctx context.Context, source Source, model Model) (s 
 		return Survey{Notes: []string{mapper.sentence("The repository could not be surveyed: %v.", err)}}
 	}
 	facts := listFacts(entries)
-	inputs := append(facts.inputs, string(pathsFile), surveyPrompt)
+	inputs := slices.Concat(facts.inputs, []string{string(pathsFile), surveyPrompt})
 	key := fmt.Sprintf("%.12x", sha256.Sum256([]byte(strings.Join(inputs, "\x00"))))
 	if mapper.DB != nil {
 		// A cache that fails is one that misses.

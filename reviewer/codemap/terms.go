@@ -17,7 +17,7 @@ const countMask = 7
 // terms are sorted, and hold each word once.
 type terms []term
 
-// MarshalBinary spares gob, which is slow at long lists of numbers.
+// MarshalBinary spares the cache a step of reflection for each term.
 func (t terms) MarshalBinary() ([]byte, error) {
 	return binary.Append(nil, binary.LittleEndian, []term(t))
 }

@@ -26,7 +26,8 @@ func (m *Map) tieByName(ctx context.Context, drafts []*draft) error {
 				r.removed[s.Name] = append(r.removed[s.Name], definition{d.file, &s.Symbol, true})
 				continue
 			}
-			body := append(bodies[d.file], make([]*Symbol, max(0, s.Last+1-len(bodies[d.file])))...)
+			body := bodies[d.file]
+			body = append(body, make([]*Symbol, max(0, s.Last+1-len(body)))...)
 			for line := s.First; line <= s.Last; line++ {
 				body[line] = s
 			}
