@@ -2,6 +2,7 @@ package reviewer
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -69,11 +70,16 @@ var builtInChecks = sync.OnceValue(func() []Check {
 })
 
 // ParseCheck reads a check's file. The check takes the file's name.
-func ParseCheck(file string, data []byte) Check {
+func ParseCheck(file string, data []byte) Check { return parseCheck(file, data, "") }
+
+// ParseCriterion is ParseCheck for a criterion, whose scope is the diff unless it says otherwise.
+func ParseCriterion(file string, data []byte) Check { return parseCheck(file, data, DiffScope) }
+
+func parseCheck(file string, data []byte, scope Scope) Check {
 	name := strings.ToLower(path.Base(file))
 	c := Check{
 		Name: strings.TrimSuffix(name, path.Ext(name)), Role: llm.Review, Category: "standards",
-		Tiers: allTiers, Priority: config.P2,
+		Tiers: allTiers, Scope: scope,
 	}
 	if err := c.parse(data); err != nil {
 		c.fault = fmt.Errorf("%s: %w", file, err)
@@ -83,6 +89,8 @@ func ParseCheck(file string, data []byte) Check {
 
 // Err says what is wrong with the check's file.
 func (c Check) Err() error { return c.fault }
+
+var strayScope = lazyRegexp(`(?im)^\W*scope\W+repo(?:sitory)?\W*$`)
 
 func (c *Check) parse(data []byte) error {
 	text, err := guidance(data)
@@ -102,6 +110,13 @@ func (c *Check) parse(data []byte) error {
 	if c.Text = strings.TrimSpace(text); c.Text == "" {
 		return errors.New("it is empty; say what to flag and what not to")
 	}
+	switch {
+	case c.Scope == DiffScope && strayScope().MatchString(c.Text):
+		return errors.New("the scope stands in the text; start the file with the three lines ---, scope: repository and ---")
+	case c.Priority != "" && !c.isCriterion():
+		return errors.New("only a criterion has a priority; add scope: diff to make it one")
+	}
+	c.Priority = cmp.Or(c.Priority, config.P2)
 	return c.Paths.Validate("paths")
 }
 

@@ -31,20 +31,6 @@ const (
 //go:embed criteria/*.md
 var criterionFiles embed.FS
 
-var strayScope = lazyRegexp(`(?im)^\W*scope\W+repo(?:sitory)?\W*$`)
-
-// ParseCriterion reads a criterion's file, as [ParseCheck] does. Its scope is the diff unless it says otherwise.
-func ParseCriterion(file string, data []byte) Check {
-	c := ParseCheck(file, data)
-	if c.Scope == "" {
-		c.Scope = DiffScope
-		if c.fault == nil && strayScope().MatchString(c.Text) {
-			c.fault = fmt.Errorf("%s: the scope stands in the text; start the file with the three lines ---, scope: repository and ---", file)
-		}
-	}
-	return c
-}
-
 // ShippedCriterion returns one of the criteria that come with Pitcrew.
 func ShippedCriterion(name string) (Check, error) {
 	names, _ := fs.Glob(criterionFiles, "criteria/*.md")

@@ -131,6 +131,7 @@ func TestInstructionsAndChecksComeFromTheBase(t *testing.T) {
 func TestBadFilesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                              "it is empty",
+		"---\npriority: P1\n---\nText":  "only a criterion",
 		"---\nrole: light\nText":        "not closed",
 		"---\nrole: huge\n---\nText":    "role must be review, light or judge",
 		"---\ntier: full\n---\nText":    "tier is not a key",
