@@ -54,7 +54,7 @@ func TestACriterionFromChecklistToFix(t *testing.T) {
 	}
 	asked := s.requestsOf("literals")
 	holds(t, asked[0].Text(), "4 +|\treturn 1 + cents", "relevant files\">\nmoney/price.go", "Money is in cents.", "No bare numbers", "called at: bill/bill.go:6", "2. Is it right?")
-	for _, tool := range strings.Fields("read_file read_files list_files glob read_diff search semantic_search find_usages outline syntax_errors") {
+	for tool := range strings.FieldsSeq("read_file read_files list_files glob read_diff search semantic_search find_usages outline syntax_errors") {
 		if !asked[0].Offers(tool) {
 			t.Errorf("%s is not offered", tool)
 		}

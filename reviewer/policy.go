@@ -60,8 +60,8 @@ func readOperator(settings config.Review) (p policy, err error) {
 
 // add replaces any check of the same name, and returns the check's fault.
 func (p *policy) add(check Check) error {
-	others := slices.DeleteFunc(slices.Clone(p.checks), func(c Check) bool { return c.Name == check.Name })
-	p.checks = append(others, check)
+	p.checks = slices.DeleteFunc(slices.Clone(p.checks), func(c Check) bool { return c.Name == check.Name })
+	p.checks = append(p.checks, check)
 	return check.fault
 }
 

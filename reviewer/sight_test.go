@@ -3,6 +3,7 @@ package reviewer_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -41,12 +42,8 @@ func touch(names ...string) files {
 }
 
 func with(base, more files) files {
-	all := files{}
-	for _, some := range []files{base, more} {
-		for name, content := range some {
-			all[name] = content
-		}
-	}
+	all := maps.Clone(base)
+	maps.Copy(all, more)
 	return all
 }
 
