@@ -2,6 +2,7 @@ package triage_test
 
 import (
 	"crypto/rand"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -115,4 +116,19 @@ func TestAProjectsOwnFilesAreReadOrNamedAsWrong(t *testing.T) {
 	project := newProject(s, "shop/web")
 	project.Commit("main", s.Dev.GitLab, "Set up", gitlabsim.Files{".pitcrew.yml": "explain:\n  autoretry: true\n"})
 	shows(t, answer(t, s, fail(project, "main", compileTrace).URL()).Text, compileError, "line 2", "explain.auto_retry")
+}
+
+func TestEarlierFailuresCostARequestOnlyIfTheyMayHaveBeenRetried(t *testing.T) {
+	t.Parallel()
+	s := stage.New(t, stage.Options{}).Start()
+	p := past{newProject(s, "shop/web"), s.Dev.GitLab}
+	p.topic("notes", diskTrace).Retry(p.by).Finish(gitlabsim.Job{})
+	for range 100 { // which push that pass off the list
+		pass(p.Project, "other")
+	}
+	unretried := fail(p.Project, "other", diskTrace)
+	shows(t, answer(t, s, p.topic("notes", diskTrace).URL()).Text, "Flaky:")
+	if calls := s.GitLab.Faults.Calls("", fmt.Sprintf("**/pipelines/%d/jobs", unretried.Pipeline.ID)); calls > 0 {
+		t.Errorf("%d requests", calls)
+	}
 }

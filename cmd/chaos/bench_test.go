@@ -67,7 +67,7 @@ func (l *load) finish(stories []story) {
 	ctx, cancel := context.WithTimeout(l.ctx, 5*time.Minute)
 	defer cancel()
 	for ctx.Err() == nil && (!l.idle(ctx) || count(stories).lost > 0) {
-		time.Sleep(50 * time.Millisecond)
+		time.Sleep(100 * time.Millisecond)
 	}
 	if faults := count(stories).faults; len(faults) > 0 {
 		l.b.Fatal(faults)

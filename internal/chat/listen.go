@@ -37,7 +37,7 @@ func (c *Client) Listen(ctx context.Context, listener Listener) error {
 		began := time.Now()
 		err := c.session(ctx, listener, heard)
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // a stop is no failure
 		}
 		if time.Since(began) > longestPause {
 			pause = shortestPause

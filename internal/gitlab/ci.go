@@ -65,9 +65,12 @@ func (c *Client) Retry(ctx context.Context, project, job int64) (*Job, error) {
 	return one(c.api.Jobs.RetryJob(project, job, api.WithContext(ctx)))
 }
 
-// RecentJobs returns a project's last hundred jobs with one status, newest first.
+// MaxRecentJobs is how far RecentJobs looks back.
+const MaxRecentJobs = maxPerPage
+
+// RecentJobs returns a project's last jobs with one status, newest first.
 func (c *Client) RecentJobs(ctx context.Context, project int64, status string) ([]*Job, error) {
-	options := &api.ListJobsOptions{ListOptions: upTo(maxPerPage), Scope: &[]api.BuildStateValue{api.BuildStateValue(status)}}
+	options := &api.ListJobsOptions{ListOptions: upTo(MaxRecentJobs), Scope: &[]api.BuildStateValue{api.BuildStateValue(status)}}
 	return one(c.api.Jobs.ListProjectJobs(project, options, api.WithContext(ctx)))
 }
 

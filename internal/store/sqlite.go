@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"net/url"
@@ -11,7 +12,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
 )
 
 func openSQLite(ctx context.Context, file string) (*DB, error) {
@@ -22,11 +23,12 @@ func openSQLite(ctx context.Context, file string) (*DB, error) {
 	}
 	created.Close()
 
-	pool, err := sqlx.Open("sqlite", "file:"+url.PathEscape(file)+
+	connector, err := sqlite.NewConnector("file:" + url.PathEscape(file) +
 		"?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(1)")
 	if err != nil {
 		return nil, err
 	}
+	pool := sqlx.NewDb(sql.OpenDB(keepingConnector{connector}), "sqlite")
 	pool.SetMaxOpenConns(1)
 	db := &DB{DB: pool, River: riversqlite.New(pool.DB), file: file}
 	if err := db.migrate(ctx, goose.DialectSQLite3); err != nil {

@@ -2,11 +2,15 @@ package store_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/jmoiron/sqlx"
 
 	"pitcrew/internal/store"
 	"pitcrew/internal/store/storetest"
@@ -89,5 +93,35 @@ func TestOtherAddressesAreRefused(t *testing.T) {
 		if _, err := store.Open(t.Context(), address); err == nil || !strings.Contains(err.Error(), "must start with postgres://") {
 			t.Errorf("%s: got %v", address, err)
 		}
+	}
+}
+
+func TestAQueryMayRunWhileItsTwinIsBeingRead(t *testing.T) {
+	t.Parallel()
+	ctx, db := t.Context(), storetest.Open(t, storetest.SQLite(t))
+	const query = `SELECT $1 UNION ALL SELECT $1 + 1`
+	var got []int
+	err := db.InTx(ctx, func(tx *sqlx.Tx) error {
+		for range 2 {
+			rows, err := tx.QueryContext(ctx, query, 1)
+			if err != nil {
+				return err
+			}
+			for rows.Next() {
+				var outer, inner int
+				err = errors.Join(err, tx.GetContext(ctx, &inner, query, 10), rows.Scan(&outer))
+				got = append(got, outer, inner)
+				for other := range 300 { // more than are kept
+					err = errors.Join(err, tx.GetContext(ctx, &inner, fmt.Sprint("SELECT ", other)))
+				}
+			}
+			if err := errors.Join(err, rows.Err()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil || !slices.Equal(got, []int{1, 10, 2, 10, 1, 10, 2, 10}) {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

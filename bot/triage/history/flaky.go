@@ -45,13 +45,22 @@ func (r Reader) sameCommit(ctx context.Context, q Question, report *Report) (Fin
 }
 
 // passedOnRetryBefore counts how retries of this failure have ended in other pipelines.
-func (r Reader) passedOnRetryBefore(ctx context.Context, q Question) (Finding, error) {
+func (r Reader) passedOnRetryBefore(ctx context.Context, q Question, passes func() ([]*gitlab.Job, error)) (Finding, error) {
 	if q.Fingerprint == "" {
 		return Finding{}, nil
 	}
 	failed, err := r.GitLab.RecentJobs(ctx, q.project(), gitlab.Failed)
 	if err != nil {
 		return Finding{}, err
+	}
+	passed, noPasses := passes()
+	ended := slices.Concat(failed, passed)
+	// Most failures were never retried, and the two lists show that without a request for each.
+	neverRetried := func(job *gitlab.Job) bool {
+		listed := noPasses == nil && (len(passed) < gitlab.MaxRecentJobs || passed[len(passed)-1].ID < job.ID)
+		return listed && !slices.ContainsFunc(ended, func(other *gitlab.Job) bool {
+			return other.Pipeline.ID == job.Pipeline.ID && other.Name == job.Name && other.ID > job.ID
+		})
 	}
 	// One failure for each pipeline: its first, which any retry has followed.
 	failed = slices.DeleteFunc(failed, func(job *gitlab.Job) bool {
@@ -64,6 +73,9 @@ func (r Reader) passedOnRetryBefore(ctx context.Context, q Question) (Finding, e
 
 	finding := Finding{Kind: Flaky}
 	for _, job := range failed[:min(len(failed), earlierFailures)] {
+		if neverRetried(job) {
+			continue
+		}
 		attempts, err := r.GitLab.Attempts(ctx, q.project(), job.Pipeline.ID, job.Name)
 		if err != nil {
 			return Finding{}, err

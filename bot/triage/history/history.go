@@ -106,11 +106,12 @@ func (r Reader) Read(ctx context.Context, q Question) (Report, error) {
 		branch, err := r.GitLab.TargetOf(ctx, q.project(), q.Job.Ref)
 		return cmp.Or(branch, q.DefaultBranch), err
 	})
+	passes := sync.OnceValues(func() ([]*gitlab.Job, error) { return r.GitLab.RecentJobs(ctx, q.project(), gitlab.Success) })
 	group.Go(func() { sameCommit, failures[0] = r.sameCommit(ctx, q, &report) })
 	group.Go(func() { broken, failures[1] = onTarget(ctx, q, target, r.alreadyBroken) })
-	group.Go(func() { flakyBefore, failures[2] = r.passedOnRetryBefore(ctx, q) })
+	group.Go(func() { flakyBefore, failures[2] = r.passedOnRetryBefore(ctx, q, passes) })
 	group.Go(func() { mine, failures[3] = onTarget(ctx, q, target, r.touched) })
-	group.Go(func() { report.Green, failures[4] = r.lastGreen(ctx, q) })
+	group.Go(func() { report.Green, failures[4] = lastGreen(q, passes) })
 	group.Wait()
 
 	// From the strongest proof to the weakest.
@@ -141,8 +142,8 @@ func (r Reader) failsAlike(ctx context.Context, q Question, other *gitlab.Job) (
 }
 
 // lastGreen prefers a run on the job's own ref.
-func (r Reader) lastGreen(ctx context.Context, q Question) (int64, error) {
-	passed, err := r.GitLab.RecentJobs(ctx, q.project(), gitlab.Success)
+func lastGreen(q Question, passes func() ([]*gitlab.Job, error)) (int64, error) {
+	passed, err := passes()
 	var elsewhere int64
 	for _, job := range passed {
 		if job.Name != q.Job.Name {
