@@ -2,6 +2,7 @@ package dashboard_test
 
 import (
 	"flag"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -80,7 +81,7 @@ func TestChromiumRunsNoScriptEvenIfOneGetsIn(t *testing.T) {
 	page, console := chromium(t, c.host(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c.handler.ServeHTTP(w, r)
 		if strings.HasSuffix(r.URL.Path, "/run") {
-			w.Write([]byte(script))
+			fmt.Fprint(w, script)
 		}
 	}))+"run?id=fix1", "--dump-dom")
 	shows(t, page, "<title>Run · Pitcrew</title>")

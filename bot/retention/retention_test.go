@@ -229,7 +229,7 @@ func TestOnlyOurAbandonedFoldersAreCleared(t *testing.T) {
 	folders := []struct {
 		fate  fate
 		path  string
-		hours time.Duration
+		hours int
 	}{
 		{goes, "cache/fixes/pitcrew-fix-1", 4}, {stays, "cache/fixes/pitcrew-fix-2", 2},
 		{goes, "cache/repositories/new-1", 4}, {goes, "cache/repositories/ab.old", 4}, {stays, "cache/repositories/ab.git", 99},
@@ -238,7 +238,7 @@ func TestOnlyOurAbandonedFoldersAreCleared(t *testing.T) {
 	for _, folder := range folders {
 		path := filepath.Join(root, folder.path)
 		succeed(t, os.MkdirAll(filepath.Join(path, "checkout"), 0o700))
-		succeed(t, os.Chtimes(path, now, now.Add(-folder.hours*time.Hour)))
+		succeed(t, os.Chtimes(path, now, now.Add(-time.Duration(folder.hours)*time.Hour)))
 	}
 	ClearFolders(filepath.Join(root, "cache"), filepath.Join(root, "tmp"), now)
 	for _, folder := range folders {
