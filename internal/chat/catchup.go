@@ -68,7 +68,7 @@ func (h *cursor) advance(ctx context.Context, to int64) error {
 // socket would cover only short gaps, so this is the one way for all of them.
 func (c *Client) catchUp(ctx context.Context, listener Listener, heard *cursor) error {
 	channels, err := c.channels(ctx)
-	if err != nil {
+	if err != nil && !Final(err) {
 		return fmt.Errorf("list the bot's channels: %w", err)
 	}
 	since := heard.since()
@@ -100,10 +100,8 @@ func (c *Client) catchUp(ctx context.Context, listener Listener, heard *cursor) 
 // list and then writes its 404 into it, which the official client cannot read.
 func (c *Client) channels(ctx context.Context) (channels []*model.Channel, _ error) {
 	response, err := c.api.DoAPIGet(ctx, "/users/me/channels", "")
-	if _, err = result(response, model.BuildResponse(response), err); Final(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return result(channels, model.BuildResponse(response), err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)

@@ -9,12 +9,12 @@ import (
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 )
 
-// Who takes part in a merge request, and how.
 type (
+	// A Participant takes part in a merge request.
 	Participant = api.BasicUser
 	// An Approval has a time only in recent releases.
 	Approval = api.MergeRequestApproverUser
-	// A Reviewer's State is that of their review, not of their account.
+	// A Reviewer has the State of their review, not of their account.
 	Reviewer = api.MergeRequestReviewer
 )
 

@@ -117,6 +117,7 @@ func (c *Client) pipelineJobs(ctx context.Context, project, pipeline int64, opti
 // Bridges returns a pipeline's trigger jobs.
 func (c *Client) Bridges(ctx context.Context, project, pipeline int64) ([]*Bridge, error) {
 	return list(ctx, maxJobsPerPipeline, func(page ...api.RequestOptionFunc) ([]*Bridge, *api.Response, error) {
+		//nolint:staticcheck // its successor exists only from GitLab 19.2
 		return c.api.Jobs.ListPipelineBridges(project, pipeline, &api.ListJobsOptions{ListOptions: upTo(maxJobsPerPipeline)}, page...)
 	})
 }

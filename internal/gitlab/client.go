@@ -10,12 +10,14 @@ import (
 	"net/url"
 	"sync"
 
-	"pitcrew/internal/transport"
-
 	api "gitlab.com/gitlab-org/api/client-go/v3"
+
+	"pitcrew/internal/transport"
 )
 
 // The official client's types, under the names that features use.
+//
+//nolint:revive // the client documents each
 type (
 	Project      = api.Project
 	Job          = api.Job

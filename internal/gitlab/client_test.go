@@ -19,10 +19,10 @@ type shop struct {
 	client *Client
 }
 
-func newShop(t *testing.T, options gitlabsim.Options) *shop {
+func newShop(t *testing.T) *shop {
 	t.Parallel()
 	need.Program(t, "git")
-	s := &shop{Server: gitlabsim.Start(options)}
+	s := &shop{Server: gitlabsim.Start(gitlabsim.Options{})}
 	t.Cleanup(s.Close)
 	s.web, s.dev = s.AddProject("shop/web", gitlabsim.Private), s.AddUser(gitlabsim.User{Username: "dev"})
 	s.Grant("shop", s.dev, gitlabsim.Developer)
@@ -40,7 +40,7 @@ func (s *shop) propose(files gitlabsim.Files) *gitlabsim.MergeRequest {
 }
 
 func TestADiffIsReadInPagesThatGitLabCanServe(t *testing.T) {
-	s, files := newShop(t, gitlabsim.Options{}), gitlabsim.Files{}
+	s, files := newShop(t), gitlabsim.Files{}
 	for i := range 70 {
 		files[fmt.Sprint("file", i)] = fmt.Sprintln(i)
 	}
@@ -50,7 +50,7 @@ func TestADiffIsReadInPagesThatGitLabCanServe(t *testing.T) {
 }
 
 func TestAThreadOnSeveralLines(t *testing.T) {
-	s := newShop(t, gitlabsim.Options{})
+	s := newShop(t)
 	request, err := s.client.MergeRequest(t.Context(), s.web.ID, s.propose(gitlabsim.Files{"README": "A shop.\nOne.\nTwo.\n"}).IID)
 	if err != nil {
 		t.Fatal(err)
@@ -71,7 +71,7 @@ func TestAThreadOnSeveralLines(t *testing.T) {
 }
 
 func TestConflictsAreKnownAfterTheTargetHasMoved(t *testing.T) {
-	s := newShop(t, gitlabsim.Options{})
+	s := newShop(t)
 	iid := s.propose(gitlabsim.Files{"README": "Ours.\n"}).IID
 	s.web.Commit("main", s.dev, "Clash", gitlabsim.Files{"README": "Theirs.\n"})
 	if listed, err := s.client.OpenMergeRequests(t.Context(), s.web.ID, 1); err != nil || listed[0].HasConflicts {
@@ -83,7 +83,7 @@ func TestConflictsAreKnownAfterTheTargetHasMoved(t *testing.T) {
 }
 
 func TestTheLimitOfOneEndpointHoldsUpNoOther(t *testing.T) {
-	s := newShop(t, gitlabsim.Options{})
+	s := newShop(t)
 	s.Faults.Add(faults.Fault{
 		Path: "/api/v4/users/*", Status: http.StatusTooManyRequests,
 		Header: http.Header{"Retry-After": {"600"}, "Content-Type": {"application/json"}}, Body: `{"message": {"error": "Try again later."}}`,

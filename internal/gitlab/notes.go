@@ -11,8 +11,8 @@ import (
 	"pitcrew/parsers/diff"
 )
 
-// What is said on a merge request.
 type (
+	// A Note is a comment, or a record that GitLab has made.
 	Note = api.Note
 	// A Discussion is a thread, or one note that is in none.
 	Discussion = api.Discussion

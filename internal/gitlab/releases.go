@@ -8,9 +8,10 @@ import (
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 )
 
-// The official client's types.
 type (
-	Release    = api.Release
+	// A Release is a tag that was published.
+	Release = api.Release
+	// A Deployment puts a commit into an environment.
 	Deployment = api.Deployment
 )
 
