@@ -4,23 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"pitcrew/internal/chat"
 	"pitcrew/parsers/dates"
+	"pitcrew/parsers/lazy"
 	"pitcrew/parsers/markdown"
 )
 
 const defaultSnooze = "3 days"
 
 // named finds shop/web!12, web!12, !12 and a link. A number alone counts unless it starts a date.
-var named = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?i)^[`<]?(?:(\\S*?)(?:!|/-/merge_requests/)(\\d+)\\S*|(\\d+)(?:$| (?:until|till|for) ))")
-})
+var named = lazy.Regexp("(?i)^[`<]?(?:(\\S*?)(?:!|/-/merge_requests/)(\\d+)\\S*|(\\d+)(?:$| (?:until|till|for) ))")
 
 func (r *Reminders) snoozeCommand(ctx context.Context, request chat.Request) (chat.Reply, error) {
 	typed, what := strings.Join(strings.Fields(request.Args), " "), "all your merge requests"

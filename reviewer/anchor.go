@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pitcrew/parsers/diff"
+	"pitcrew/parsers/lazy"
 	"pitcrew/parsers/redact"
 )
 
@@ -124,7 +125,7 @@ func anchorIn(f diff.File, place Place) *Anchor {
 }
 
 // gutter is the number and mark that the prompt and the tools put before a line.
-var gutter = lazyRegexp(`(?m)^ *\d+(?: [-+ ]\||\t|\|)`)
+var gutter = lazy.Regexp(`(?m)^ *\d+(?: [-+ ]\||\t|\|)`)
 
 // anchor places a finding by its quote, and keeps its replacement only if applying it blindly is safe.
 func (w *work) anchor(ctx context.Context, f *Finding, quote string) {
@@ -147,7 +148,7 @@ func (w *work) anchor(ctx context.Context, f *Finding, quote string) {
 }
 
 // definition fits the line that opens a function or a type in most languages.
-var definition = lazyRegexp(`\b(?:func|fun|fn|def|defp|function|sub|class|struct|interface|trait|impl|enum|module|type)\s+(?:\([^)]*\)\s*)?([\w.]+)` +
+var definition = lazy.Regexp(`\b(?:func|fun|fn|def|defp|function|sub|class|struct|interface|trait|impl|enum|module|type)\s+(?:\([^)]*\)\s*)?([\w.]+)` +
 	`|(\w+)\s*[=:]\s*(?:async\s*)?(?:function\b|\([^)]*\)[^=]*=>)` +
 	`|^\s*(?:(?:public|private|protected|static|async)\s+)+(?:[\w<>\[\],?]+\s+)*(\w+)\s*\(`)
 

@@ -20,6 +20,7 @@ import (
 
 	"pitcrew/internal/config"
 	"pitcrew/internal/llm"
+	"pitcrew/parsers/lazy"
 )
 
 // maxGuidance bounds a check, and each file of instructions.
@@ -90,7 +91,7 @@ func parseCheck(file string, data []byte, scope Scope) Check {
 // Err says what is wrong with the check's file.
 func (c Check) Err() error { return c.fault }
 
-var strayScope = lazyRegexp(`(?im)^\W*scope\W+repo(?:sitory)?\W*$`)
+var strayScope = lazy.Regexp(`(?im)^\W*scope\W+repo(?:sitory)?\W*$`)
 
 func (c *Check) parse(data []byte) error {
 	text, err := guidance(data)

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
+	"pitcrew/parsers/lazy"
 	"pitcrew/parsers/markdown"
 )
 
@@ -141,9 +142,7 @@ func (r rule) broken(c change) (quote string, broken bool) {
 }
 
 // comments finds those that start a line, in most languages, and strings that stand in for one.
-var comments = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^[ \t]*(?://.*|#(?:[^\[\n].*)?$|(?s:/\*.*?\*/|""".*?"""|'''.*?'''|<!--.*?-->))|[ \t](?://|#)[ \t].*`)
-})
+var comments = lazy.Regexp(`(?m)^[ \t]*(?://.*|#(?:[^\[\n].*)?$|(?s:/\*.*?\*/|""".*?"""|'''.*?'''|<!--.*?-->))|[ \t](?://|#)[ \t].*`)
 
 func withoutComments(text string) string {
 	return comments().ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "")

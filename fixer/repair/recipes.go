@@ -9,13 +9,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"go.yaml.in/yaml/v3"
 
 	"pitcrew/internal/config"
 	"pitcrew/internal/sandbox"
+	"pitcrew/parsers/lazy"
 	"pitcrew/parsers/markdown"
 )
 
@@ -30,12 +29,7 @@ type recipe struct {
 	Add           string `yaml:"add"`
 }
 
-var builtinRecipes = sync.OnceValue(func() (recipes []recipe) {
-	if err := yaml.Unmarshal(recipesFile, &recipes); err != nil {
-		panic("recipes.yml: " + err.Error())
-	}
-	return recipes
-})
+var builtinRecipes = lazy.YAML[[]recipe](recipesFile)
 
 // HasRecipe reports whether any recipe is meant for a failure with this text.
 func HasRecipe(own []config.Recipe, text string) bool {

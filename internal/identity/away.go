@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"pitcrew/internal/chat"
 	"pitcrew/parsers/dates"
+	"pitcrew/parsers/lazy"
 )
 
 // An Absence says why someone is to be left alone. It does not tell illness from a holiday.
@@ -77,14 +76,10 @@ func (d *Directory) ZoneOf(user chat.User) *time.Location {
 var (
 	// The first two are those of Mattermost's own "On a vacation" and "Out sick".
 	leaveEmoji = []string{"palm_tree", "sneezing_face", "beach_with_umbrella", "desert_island", "face_with_thermometer"}
-	leaveWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(^|\PL)(vacation(ing)?|holidays?|ooo|pto|out of (the )?office|(on|annual|parental|maternity|paternity) leave|^leave$|` +
-			`sick|days? off|off today|sabbatical|urlaub|krank|elternzeit|congés?|vacances|vacaciones|f[eé]rias|ferie|urlop\pL*|отпуск\pL*|больничн\pL*|болею)($|\PL)`)
-	})
+	leaveWords = lazy.Regexp(`(?i)(^|\PL)(vacation(ing)?|holidays?|ooo|pto|out of (the )?office|(on|annual|parental|maternity|paternity) leave|^leave$|` +
+		`sick|days? off|off today|sabbatical|urlaub|krank|elternzeit|congés?|vacances|vacaciones|f[eé]rias|ferie|urlop\pL*|отпуск\pL*|больничн\pL*|болею)($|\PL)`)
 	// atWork are the words of someone who only speaks of leave.
-	atWork = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(back from|after (my )?(vacation|holiday)|(^|but |still )working|sick of|happy holidays|next (week|month)|upcoming|soon)\b`)
-	})
+	atWork = lazy.Regexp(`(?i)\b(back from|after (my )?(vacation|holiday)|(^|but |still )working|sick of|happy holidays|next (week|month)|upcoming|soon)\b`)
 )
 
 func onLeave(status chat.CustomStatus, now time.Time) bool {

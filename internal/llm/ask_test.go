@@ -13,6 +13,7 @@ import (
 
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/modelsim"
+	"pitcrew/parsers/lazy"
 )
 
 var causeSchema = json.RawMessage(`{"type":"object","properties":{"owner":{"type":"string","enum":["developer","infrastructure"]},` +
@@ -246,7 +247,7 @@ func TestRefusals(t *testing.T) {
 
 func TestEverythingPassesTheGate(t *testing.T) {
 	// This rule runs to the end of the line, so it would break JSON taken as a whole.
-	rule := lazyRegexp(`hunter.*`)
+	rule := lazy.Regexp(`hunter.*`)
 	m, c := start(t, modelsim.Options{}, Options{Key: testKey, Redact: func(s string) string { return rule().ReplaceAllString(s, "***") }})
 
 	m.Say(`{"cause":"saw \u0068unter2","owner":"` + testKey + `"}`)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"pitcrew/parsers/lazy"
 )
 
 //go:embed data/control_tokens.txt
@@ -20,7 +22,7 @@ var controlToken = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join(patterns, "|"))
 })
 
-var notInLabel = lazyRegexp(`[^\pL\pN ._/-]+`)
+var notInLabel = lazy.Regexp(`[^\pL\pN ._/-]+`)
 
 // Fence sets foreign text apart in a prompt:
 //
@@ -45,7 +47,7 @@ func defuse(text string) string {
 }
 
 var (
-	entity     = lazyRegexp(`&(?:lt|#91|#9665|#65308);`)
+	entity     = lazy.Regexp(`&(?:lt|#91|#9665|#65308);`)
 	characters = strings.NewReplacer("&lt;", "<", "&#91;", "[", "&#9665;", "◁", "&#65308;", "＜")
 )
 
@@ -61,9 +63,4 @@ func Unfence(quoted string) string {
 		}
 	}
 	return b.String() + quoted[from:]
-}
-
-// lazyRegexp keeps compilation out of the program's start.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+
+	"pitcrew/parsers/lazy"
 )
 
 // A form is what an answer must look like: any text, or a JSON object.
@@ -46,7 +48,7 @@ func (f form) read(reply completion) (string, error) {
 // maxCandidates bounds the work on a model stuck in a loop.
 const maxCandidates = 1000
 
-var objectStart = lazyRegexp(`\{\s*["}]`)
+var objectStart = lazy.Regexp(`\{\s*["}]`)
 
 // bestObject picks, from prose and code fences, the object with most of the
 // schema's properties. Among equals the last wins, as drafts come first.

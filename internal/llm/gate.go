@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"pitcrew/parsers/lazy"
 	"pitcrew/parsers/redact"
 )
 
@@ -35,7 +36,7 @@ func (g gate) withoutKey(s string) string {
 	return strings.ReplaceAll(s, g.key, redact.Mark)
 }
 
-var jsonString = lazyRegexp(`"(?:[^"\\]|\\.)*"`)
+var jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
 
 // redactJSON redacts each string of a valid document by itself. Redacting the whole
 // text would miss a secret written with escapes, and could eat a closing quote.

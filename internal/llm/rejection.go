@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"pitcrew/parsers/lazy"
 )
 
 // A rejection is a response that holds no completion. It is not redacted, so it
@@ -93,16 +95,16 @@ const (
 
 // Servers agree on neither status nor code, so their words have to be read.
 var (
-	saysOverflow     = lazyRegexp(`context[ _](?:length|size|window)|maximum model length|max_model_len|maximum allowed length|(?:prompt|input) is too long|too many (?:input )?tokens|too large to process`)
-	saysStream       = lazyRegexp(`\bstream(?:ing|_options)?\b`)
-	saysQuota        = lazyRegexp(`insufficient_quota|billing_hard_limit`)
-	saysLimitTooHigh = lazyRegexp(`max_(?:completion_)?tokens.*(?:too large|at most|less than|exceed|<=|range)`)
-	saysTokenField   = lazyRegexp(`max_(?:completion_)?tokens`)
-	saysFormat       = lazyRegexp(`response_format|json[ _](?:schema|object|mode)|grammar|guided|structured output`)
-	saysNoTools      = lazyRegexp(`--jinja|reasoning_effort|tool-call-parser|auto-tool-choice|(?:not|n't|no endpoints found that) support\w* (?:tool|function)|` +
+	saysOverflow     = lazy.Regexp(`context[ _](?:length|size|window)|maximum model length|max_model_len|maximum allowed length|(?:prompt|input) is too long|too many (?:input )?tokens|too large to process`)
+	saysStream       = lazy.Regexp(`\bstream(?:ing|_options)?\b`)
+	saysQuota        = lazy.Regexp(`insufficient_quota|billing_hard_limit`)
+	saysLimitTooHigh = lazy.Regexp(`max_(?:completion_)?tokens.*(?:too large|at most|less than|exceed|<=|range)`)
+	saysTokenField   = lazy.Regexp(`max_(?:completion_)?tokens`)
+	saysFormat       = lazy.Regexp(`response_format|json[ _](?:schema|object|mode)|grammar|guided|structured output`)
+	saysNoTools      = lazy.Regexp(`--jinja|reasoning_effort|tool-call-parser|auto-tool-choice|(?:not|n't|no endpoints found that) support\w* (?:tool|function)|` +
 		`(?:tools?|tool[ _](?:use|choice|calling|calls)|function[ _]calling|functions)\W* (?:is |are )?(?:not |un)(?:supported|enabled|allowed)|(?:unsupported|unrecognized|unknown) [\w ]*\W+tools\b`)
-	saysFilter  = lazyRegexp(`content_filter|content_policy`)
-	saysNoModel = lazyRegexp(`model_not_found|(?:invalid|unknown|no such) model|model.*(?:not found|not exist)`)
+	saysFilter  = lazy.Regexp(`content_filter|content_policy`)
+	saysNoModel = lazy.Regexp(`model_not_found|(?:invalid|unknown|no such) model|model.*(?:not found|not exist)`)
 )
 
 func (r *rejection) cause() cause {

@@ -15,6 +15,8 @@ import (
 	"unicode"
 
 	"golang.org/x/sync/semaphore"
+
+	"pitcrew/parsers/lazy"
 )
 
 const (
@@ -61,7 +63,7 @@ func newServer(opts Options) *server {
 	return s
 }
 
-var versionSegment = lazyRegexp(`/v\d+(?:alpha|beta)?\d*(?:/|$)`)
+var versionSegment = lazy.Regexp(`/v\d+(?:alpha|beta)?\d*(?:/|$)`)
 
 // address completes a server's address as people type it, or returns nil.
 func address(typed, path string) *url.URL {

@@ -1,12 +1,16 @@
 package llm
 
-import "strings"
+import (
+	"strings"
+
+	"pitcrew/parsers/lazy"
+)
 
 // maxThinkTags is far more than a model writes, and bounds the work on one that loops.
 const maxThinkTags = 64
 
 // The first group opens a block of thinking; the rest close one.
-var thinkTag = lazyRegexp(`(?i)(<(?:seed:)?(?:think|thinking|thought|reasoning)>|\[THINK\]|◁think▷|<\|channel\|>analysis<\|message\|>)` +
+var thinkTag = lazy.Regexp(`(?i)(<(?:seed:)?(?:think|thinking|thought|reasoning)>|\[THINK\]|◁think▷|<\|channel\|>analysis<\|message\|>)` +
 	`|</(?:seed:)?(?:think|thinking|thought|reasoning)>|\[/THINK\]|◁/think▷|<\|channel\|>final[^{\n]{0,40}?<\|message\|>`)
 
 // withoutThinking removes what a server with no reasoning parser leaves in the

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"pitcrew/parsers/lazy"
 )
 
 // ToolsRemedy says what an operator can do about ErrNoTools.
@@ -80,7 +82,7 @@ func identified(calls []Call, earlier []Message) []Call {
 }
 
 // The ways in which chat templates write a call. The one group that matches is the tool's name.
-var printedCall = lazyRegexp(`(?m)["'](?:name|tool|function|action)["']\s*:\s*["']([\w.-]+)["']\s*,\s*["'](?:arguments|parameters|args|action_input)["']` +
+var printedCall = lazy.Regexp(`(?m)["'](?:name|tool|function|action)["']\s*:\s*["']([\w.-]+)["']\s*,\s*["'](?:arguments|parameters|args|action_input)["']` +
 	`|["'](?:arguments|parameters)["']\s*:\s*\{.*\}\s*,\s*["']name["']\s*:\s*["']([\w.-]+)` +
 	`|(?:<function=|<invoke name="|<tool_call>\s*|\[TOOL_CALLS\]|to=functions\.|tool▁sep｜>)([\w-]+)` +
 	`|^\[?(\w+)\((?:\w+=|["'{]).*\)\]?$`)

@@ -1,6 +1,10 @@
 package llm
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"pitcrew/parsers/lazy"
+)
 
 // truncated reports a clear sign that the server dropped a part of the prompt
 // without saying so, as Ollama does. The only evidence is the number of tokens
@@ -21,7 +25,7 @@ func truncated(messages []Message, read int, ollama bool) bool {
 // Tokenizers split text at about these places before they split it further, so
 // there are at least as many tokens as pieces. Counting characters instead would
 // mistake rulers and indentation for lost text.
-var piece = lazyRegexp(`[^\pL\pN\n]?[\pL\pM]+|\pN{1,3}|[^\s\pL\pN]+`)
+var piece = lazy.Regexp(`[^\pL\pN\n]?[\pL\pM]+|\pN{1,3}|[^\s\pL\pN]+`)
 
 // tooFew leaves a margin of a quarter for tokenizers that join more.
 func tooFew(messages []Message, read int) bool {

@@ -3,12 +3,12 @@
 package codeowners
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"pitcrew/parsers/lazy"
 )
 
 // Locations are where GitLab looks for the file. The first that exists counts.
@@ -29,8 +29,8 @@ type rule struct {
 }
 
 var (
-	heading = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\^?\[([^\]]+)\](?:\[\s*\d*\s*\])?(\s.*|$)`) })
-	entry   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(!?)((?:\\.|[^\s\\])+)(.*)`) })
+	heading = lazy.Regexp(`^\^?\[([^\]]+)\](?:\[\s*\d*\s*\])?(\s.*|$)`)
+	entry   = lazy.Regexp(`^(!?)((?:\\.|[^\s\\])+)(.*)`)
 	// GitLab knows no alternatives in braces.
 	literals = strings.NewReplacer(`\ `, " ", `\#`, "#", `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
 )

@@ -6,12 +6,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"pitcrew/parsers/lazy"
 )
 
 const (
@@ -36,7 +36,7 @@ var (
 )
 
 func pattern(expression string) func(string) []string {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+	compiled := lazy.Regexp(expression)
 	return func(text string) []string { return compiled().FindStringSubmatch(text) }
 }
 

@@ -5,10 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"pitcrew/parsers/lazy"
 )
 
 const maxCauses = 30
@@ -64,26 +64,22 @@ func (r *ranking) fingerprint(causes []int, checkout string) string {
 
 // changing matches what differs between two runs of one failure. Its group holds
 // the numbers that do tell failures apart: error codes, statuses and versions.
-var changing = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`\b\d+(?:\.\d+){3}(?::\d+)?`, // an address
-		`(\b[A-Z]{1,7}-?\d{3,5}(?:-\d{4,})?\b|(?i:\b(?:http|status|code|error|signal)\b[: ]{1,2}\d{1,3}\b(?:[^.:\d]|$))|[@=^~]\d+(?:\.\d+){1,2}\b)`,
-		`(?:/tmp|/var/folders|\\Temp)[/\\][^\s/\\:'"]+`,
-		`\B(?:/[\w.@+-]+){2,}/`, // the folders of an absolute path
-		`\b(?:runner|pod)s?[-/][\w-]+`,
-		`\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b`,
-		`\b[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}\b`,
-		`\b[[:xdigit:]]{7,}\b`,
-		`\[[[:xdigit:]:]{7,}\]`,
-		`\b\d[\d.:]*(?: ?(?:[mµn]?s|sec|seconds?|min|minutes?)\b|[[:alnum:]]*)`,
-		`\d[[:alnum:]]{4,}`,
-	}, "|"))
-})
+var changing = lazy.Regexp(strings.Join([]string{
+	`\b\d+(?:\.\d+){3}(?::\d+)?`, // an address
+	`(\b[A-Z]{1,7}-?\d{3,5}(?:-\d{4,})?\b|(?i:\b(?:http|status|code|error|signal)\b[: ]{1,2}\d{1,3}\b(?:[^.:\d]|$))|[@=^~]\d+(?:\.\d+){1,2}\b)`,
+	`(?:/tmp|/var/folders|\\Temp)[/\\][^\s/\\:'"]+`,
+	`\B(?:/[\w.@+-]+){2,}/`, // the folders of an absolute path
+	`\b(?:runner|pod)s?[-/][\w-]+`,
+	`\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b`,
+	`\b[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}\b`,
+	`\b[[:xdigit:]]{7,}\b`,
+	`\[[[:xdigit:]:]{7,}\]`,
+	`\b\d[\d.:]*(?: ?(?:[mµn]?s|sec|seconds?|min|minutes?)\b|[[:alnum:]]*)`,
+	`\d[[:alnum:]]{4,}`,
+}, "|"))
 
 // comparedValue matches a short number that stands alone: no time, place or identifier.
-var comparedValue = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[ <"'=\[])(-?\d{1,3}(?:\.\d{1,2})?)(?:[,>"'\]]|\.?$| (?:but|to|is|==|!=) )`)
-})
+var comparedValue = lazy.Regexp(`(?:^|[ <"'=\[])(-?\d{1,3}(?:\.\d{1,2})?)(?:[,>"'\]]|\.?$| (?:but|to|is|==|!=) )`)
 
 // mask removes what changes from run to run. In a comparison, small numbers are the point and stay.
 func mask(text string, comparison bool) string {

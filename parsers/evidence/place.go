@@ -3,11 +3,11 @@ package evidence
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"pitcrew/parsers/lazy"
 )
 
 // place is where a line of the log names a file and a line in it.
@@ -131,10 +131,8 @@ func isPathAlone(body []byte) bool {
 }
 
 // usualCheckout matches the folders that CI systems clone into, for logs that do not name theirs.
-var usualCheckout = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:.*?/builds/(?:[\w-]{8,9}/\d+/)?|/home/runner/work/|/home/travis/build/|/Users/travis/build/|/Users/runner/work/|/__w/)[^/]+/[^/]+/|` +
-		`^(?:.*?/workspace|/builddir/build/BUILD)/[^/]+/`)
-})
+var usualCheckout = lazy.Regexp(`^(?:.*?/builds/(?:[\w-]{8,9}/\d+/)?|/home/runner/work/|/home/travis/build/|/Users/travis/build/|/Users/runner/work/|/__w/)[^/]+/[^/]+/|` +
+	`^(?:.*?/workspace|/builddir/build/BUILD)/[^/]+/`)
 
 // relative returns file as the repository knows it, where that can be told.
 func relative(file, checkout string) string {

@@ -2,8 +2,8 @@ package trace
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
+
+	"pitcrew/parsers/lazy"
 )
 
 // Section is a stage of the runner's work. Sections that a script opens count as the stage around them.
@@ -68,9 +68,7 @@ const (
 	maxMarker   = 256
 )
 
-var markerPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`section_(start|end):\d+:([\w.-]+)(?:\[[^\]]*\])?$`)
-})
+var markerPattern = lazy.Regexp(`section_(start|end):\d+:([\w.-]+)(?:\[[^\]]*\])?$`)
 
 // findMarker returns where the section marker that ends text begins, or -1.
 func findMarker(text []byte) (at int, opens bool, name string) {

@@ -7,14 +7,13 @@ import (
 	"maps"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
 	"pitcrew/internal/git"
+	"pitcrew/parsers/lazy"
 )
 
 // maxDocumentBytes limits an OpenAPI document together with the files that it refers to.
@@ -30,10 +29,8 @@ type Repo interface {
 var foreignFolders = []string{"node_modules", "vendor", "third_party", "testdata", "fixtures", "__fixtures__"}
 
 var (
-	versionKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:openapi|swagger)["']?\s*:\s*["']?[23]\.\d`) })
-	fileRef    = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\$ref["']?\s*:\s*(?:[>|]-?\s+)?(?:["']([^"'#\n]+)|([^"'#\s,}>|]+))`)
-	})
+	versionKey = lazy.Regexp(`(?:openapi|swagger)["']?\s*:\s*["']?[23]\.\d`)
+	fileRef    = lazy.Regexp(`\$ref["']?\s*:\s*(?:[>|]-?\s+)?(?:["']([^"'#\n]+)|([^"'#\s,}>|]+))`)
 )
 
 // A tree is the YAML and JSON files of a revision, by path.

@@ -5,11 +5,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
-
-	"go.yaml.in/yaml/v3"
 
 	"pitcrew/internal/git"
+	"pitcrew/parsers/lazy"
 )
 
 //go:embed data/paths.yml
@@ -22,12 +20,7 @@ type pathKinds struct {
 	LinterPackages                     map[string]patterns `yaml:"linter_packages"`
 }
 
-var paths = sync.OnceValue(func() (kinds pathKinds) {
-	if err := yaml.Unmarshal(pathsFile, &kinds); err != nil {
-		panic(err)
-	}
-	return kinds
-})
+var paths = lazy.YAML[pathKinds](pathsFile)
 
 type folders []string
 

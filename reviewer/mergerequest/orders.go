@@ -2,12 +2,11 @@ package mergerequest
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"pitcrew/internal/gitlab"
+	"pitcrew/parsers/lazy"
 )
 
 // What a line of a note can order. All but BreakGlass start with a mention of the bot.
@@ -96,11 +95,9 @@ func ownLines(body string) (lines []string) {
 }
 
 // dismissal fits "Won't fix." and "I won't fix this, because…", but not "this won't fix the leak".
-var dismissal = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:@\S+ +|(?:ok|okay|thanks|yes|no|true|right|known|i|we)\W+)*[*_"` + "`" + `]*` +
-		`(?:won['’]?t[ -]?(?:fix|do)|will not fix|acknowledged?|ack)(?: (?:this|it|that)(?: one)?)?[*_"` + "`" + `]*` +
-		`(?:$|[.,:;!]| +(?:[-–—(]|(?:because|since|as|for now|here|now|in this)\b))`)
-})
+var dismissal = lazy.Regexp(`(?i)^(?:@\S+ +|(?:ok|okay|thanks|yes|no|true|right|known|i|we)\W+)*[*_"` + "`" + `]*` +
+	`(?:won['’]?t[ -]?(?:fix|do)|will not fix|acknowledged?|ack)(?: (?:this|it|that)(?: one)?)?[*_"` + "`" + `]*` +
+	`(?:$|[.,:;!]| +(?:[-–—(]|(?:because|since|as|for now|here|now|in this)\b))`)
 
 // Dismisses reports whether a note says that a finding stays as it is.
 func Dismisses(note *gitlab.Note) bool {

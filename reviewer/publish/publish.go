@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"pitcrew/internal/gitlab"
+	"pitcrew/parsers/lazy"
 	"pitcrew/reviewer"
 	"pitcrew/reviewer/mergerequest"
 )
@@ -178,7 +177,7 @@ func (b *Board) summarise(ctx context.Context, text string, next record) (err er
 	return nil
 }
 
-var quickAction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^/\w+(\s|$)`) })
+var quickAction = lazy.Regexp(`(?m)^/\w+(\s|$)`)
 
 // mayRun reports whether GitLab might take a line of text for a quick action.
 func mayRun(text string) bool { return quickAction().MatchString(strings.ReplaceAll(text, "\r", "")) }
