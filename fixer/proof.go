@@ -9,6 +9,7 @@ import (
 	"pitcrew/internal/gitlab"
 	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/signatures"
+	"pitcrew/parsers/wording"
 )
 
 // evidence is what the pipelines of a fix's commit show, once they have come to rest.
@@ -199,13 +200,9 @@ func link(job *gitlab.Job) string { return markdown.Link(markdown.Code(job.Name)
 const maxNames = 12
 
 func names(all []string) string {
-	all = slices.Compact(slices.Sorted(slices.Values(all)))
 	var shown []string
-	for _, name := range all[:min(len(all), maxNames)] {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(all))) {
 		shown = append(shown, markdown.Code(name))
 	}
-	if more := len(all) - len(shown); more > 0 {
-		shown = append(shown, fmt.Sprint("and ", more, " more"))
-	}
-	return strings.Join(shown, ", ")
+	return strings.Join(wording.Capped(shown, maxNames), ", ")
 }

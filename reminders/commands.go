@@ -15,6 +15,7 @@ import (
 	"pitcrew/internal/queue"
 	"pitcrew/parsers/dates"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 // listJob asks for all that waits for someone, in a direct message.
@@ -80,7 +81,7 @@ func (r *Reminders) remindersCommand(ctx context.Context, request chat.Request) 
 	if err := r.DB.GetContext(ctx, &c, `SELECT * FROM reminder_choices WHERE user_id = $1`, user.ID); err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return chat.Reply{}, err
 	}
-	switch args := strings.TrimRight(strings.Join(strings.Fields(strings.ToLower(request.Args)), " "), ".!"); {
+	switch args := strings.TrimRight(wording.OneLine(strings.ToLower(request.Args)), ".!"); {
 	case args == "":
 		return r.describe(ctx, user, c)
 	case args == "off":

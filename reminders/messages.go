@@ -11,6 +11,7 @@ import (
 	"pitcrew/internal/chat"
 	"pitcrew/internal/gitlab"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 	"pitcrew/reminders/rules"
 )
 
@@ -98,7 +99,7 @@ func (p *publisher) stuck() chat.Message {
 		waits, pings = append(waits, p.tag(turn.Person)+" to "+string(turn.Task)), max(pings, turn.Pings)
 	}
 	return chat.Message{Text: fmt.Sprintf("**Stuck:** %s\n%s\nIt waits for %s, and %s did not help. Can someone take it over, or close it? I leave it alone until it changes.",
-		p.rec.subject(), facts(p.rec.age(p.rec.RaisedAt), p.rec.size(), p.rec.tally()), strings.Join(waits, " and "), count(pings, "reminder"))}
+		p.rec.subject(), facts(p.rec.age(p.rec.RaisedAt), p.rec.size(), p.rec.tally()), strings.Join(waits, " and "), wording.Count(pings, "reminder"))}
 }
 
 // list shows what waits for a person. others is how much more does.
@@ -107,7 +108,7 @@ func (r *Reminders) list(person int64, listed []record, others int, now time.Tim
 	if len(listed) == 1 {
 		verb = "waits"
 	}
-	lines := []string{fmt.Sprintf("**%s %s for you**", count(len(listed), "merge request"), verb)}
+	lines := []string{fmt.Sprintf("**%s %s for you**", wording.Count(len(listed), "merge request"), verb)}
 	var buttons []chat.Button
 	for i, rec := range listed {
 		task := rec.TurnOf(person).Task
@@ -179,9 +180,9 @@ func (rec record) pipeline() string {
 
 func (rec record) tally() string {
 	if len(rec.Votes) > rec.Quorum {
-		return count(len(rec.Votes), "vote")
+		return wording.Count(len(rec.Votes), "vote")
 	}
-	return fmt.Sprint(len(rec.Votes), " of ", count(rec.Quorum, "vote"))
+	return fmt.Sprint(len(rec.Votes), " of ", wording.Count(rec.Quorum, "vote"))
 }
 
 func (rec record) age(now time.Time) string {
@@ -189,19 +190,12 @@ func (rec record) age(now time.Time) string {
 	case hours < 1:
 		return "new"
 	case hours < 24:
-		return count(hours, "hour") + " old"
+		return wording.Count(hours, "hour") + " old"
 	default:
-		return count(hours/24, "day") + " old"
+		return wording.Count(hours/24, "day") + " old"
 	}
 }
 
 func facts(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprint(n, " ", noun, "s")
 }

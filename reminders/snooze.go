@@ -12,6 +12,7 @@ import (
 	"pitcrew/parsers/dates"
 	"pitcrew/parsers/lazy"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 const defaultSnooze = "3 days"
@@ -20,7 +21,7 @@ const defaultSnooze = "3 days"
 var named = lazy.Regexp("(?i)^[`<]?(?:(\\S*?)(?:!|/-/merge_requests/)(\\d+)\\S*|(\\d+)(?:$| (?:until|till|for) ))")
 
 func (r *Reminders) snoozeCommand(ctx context.Context, request chat.Request) (chat.Reply, error) {
-	typed, what := strings.Join(strings.Fields(request.Args), " "), "all your merge requests"
+	typed, what := wording.OneLine(request.Args), "all your merge requests"
 	var at ref
 	if m := named().FindStringSubmatch(typed); m != nil {
 		iid, _ := strconv.ParseInt(m[2]+m[3], 10, 64) // one too large is nobody's

@@ -15,6 +15,7 @@ import (
 	"pitcrew/internal/config"
 	"pitcrew/internal/llm"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 const (
@@ -292,7 +293,7 @@ func (c claim) finding(author Check) Finding {
 }
 
 func oneLine(text string, limit int) string {
-	return markdown.Clip(strings.Join(strings.Fields(text), " "), limit)
+	return markdown.Clip(wording.OneLine(text), limit)
 }
 
 // account says of each check and file how it went.

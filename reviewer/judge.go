@@ -12,6 +12,7 @@ import (
 	"pitcrew/internal/config"
 	"pitcrew/internal/llm"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 // Who confirms a finding, beside the checks.
@@ -170,7 +171,7 @@ func (w *work) hearDocket(ctx context.Context, d *docket) {
 	if w.report.Tier == config.Trivial {
 		q.role = llm.Review // enough for ten lines, and its cache is warm
 	}
-	w.tell("%s: weighing %s", coordinator, Count(len(d.findings), "finding"))
+	w.tell("%s: weighing %s", coordinator, wording.Count(len(d.findings), "finding"))
 	if d.judgement, d.err = ask[judgement](ctx, w, q); errors.Is(d.err, llm.ErrOverflow) {
 		q.shared = w.shared(nil, nil) // it has the quotes, and the tools
 		d.judgement, d.err = ask[judgement](ctx, w, q)

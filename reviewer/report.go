@@ -9,6 +9,7 @@ import (
 
 	"pitcrew/internal/config"
 	"pitcrew/parsers/diff"
+	"pitcrew/parsers/wording"
 	"pitcrew/reviewer/codemap"
 )
 
@@ -109,7 +110,7 @@ func Standing(c Cohort) string {
 	case c.ByFolder:
 		return "grouped by folder, since no symbols are known"
 	case c.Dependents > 0:
-		return "used by " + Count(c.Dependents, "other file")
+		return "used by " + wording.Count(c.Dependents, "other file")
 	}
 	return ""
 }
@@ -150,10 +151,10 @@ func (r Receipt) String() string {
 		facts = append(facts, fmt.Sprintf("%s ×%d", tool, r.Tools[tool]))
 	}
 	for _, source := range slices.Sorted(maps.Keys(r.Structure)) {
-		facts = append(facts, fmt.Sprintf("%s mapped by %s", Count(r.Structure[source], "file"), source))
+		facts = append(facts, fmt.Sprintf("%s mapped by %s", wording.Count(r.Structure[source], "file"), source))
 	}
 	if c := r.Criteria; c != nil {
-		facts = append(facts, fmt.Sprintf("%d of %s of a criterion and a file sifted out", c.Removed, Count(c.Pairs, "pair")))
+		facts = append(facts, fmt.Sprintf("%d of %s of a criterion and a file sifted out", c.Removed, wording.Count(c.Pairs, "pair")))
 	}
 	return strings.Join(append(facts, fmt.Sprintf("%.1f s", (time.Duration(r.TookMillis)*time.Millisecond).Seconds())), ", ")
 }
@@ -182,12 +183,4 @@ func (r Report) Find(id string) *Finding {
 		return &r.Findings[i]
 	}
 	return nil
-}
-
-// Count says how many there are of a thing, as "1 file" or "2 files".
-func Count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }

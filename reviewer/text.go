@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 // Text returns the report for a terminal.
@@ -16,7 +17,7 @@ func (r Report) Text() string {
 	case plan && r.Tier == "":
 		return strings.Join(r.Gaps, "\n")
 	case plan:
-		line("Plan: a %s review of %s.", r.Depth(), Count(len(r.Files), "file"))
+		line("Plan: a %s review of %s.", r.Depth(), wording.Count(len(r.Files), "file"))
 	case r.Override != nil:
 		line("Passed: %s has broken the glass. %s", r.Override.By, r.Override.Reason)
 	default:

@@ -11,13 +11,13 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-	"unicode"
 
 	"pitcrew/internal/chat"
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
 	"pitcrew/internal/services"
 	"pitcrew/internal/store"
+	"pitcrew/parsers/wording"
 )
 
 // patience is for one check. It outlasts the 30 seconds that Mattermost gives a call.
@@ -126,16 +126,6 @@ func (e *exam) report(name string, f Finding) bool {
 	return f.Status == OK || f.Status == Warning
 }
 
-// brief keeps to one line of plain text, since an error may quote a proxy's whole page.
-func brief(text string) string {
-	const most = 500
-	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-	if line := []rune(strings.Join(words, " ")); len(line) > most {
-		return string(line[:most]) + "…"
-	}
-	return strings.Join(words, " ")
-}
-
 func ok(format string, args ...any) Finding      { return finding(OK, format, args...) }
 func warning(format string, args ...any) Finding { return finding(Warning, format, args...) }
 func failed(format string, args ...any) Finding  { return finding(Failed, format, args...) }
@@ -151,11 +141,7 @@ func (f Finding) mend(setting, format string, args ...any) Finding {
 	return f
 }
 
-// some lists the first few names, and counts the rest.
-func some(names []string) string {
-	const few = 8
-	if len(names) <= few {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-}
+// brief keeps to one line of plain text, since an error may quote a proxy's whole page.
+func brief(text string) string { return wording.Start(wording.PlainLine(text), 500) }
+
+func some(names []string) string { return wording.Some(names, 8) }

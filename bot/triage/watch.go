@@ -11,6 +11,7 @@ import (
 	"pitcrew/internal/chat"
 	"pitcrew/internal/gitlab"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 const (
@@ -105,7 +106,7 @@ func (t *Triage) askToConfirm(ctx context.Context, request chat.Request, w watch
 	_, err = t.Chat.Send(ctx, request.Key+"/confirm", request.Place, chat.Message{
 		Text: "The logs of " + markdown.Code(w.Path) + " are not public. If I watch it here, " + readers +
 			" can read excerpts of its job logs and code, whatever their access in GitLab. A Maintainer has to confirm that.",
-		Buttons: []chat.Button{{Label: "Watch it here", Command: strings.Join(strings.Fields("watch "+w.Path+" "+w.Branches+" "+confirmed), " ")}},
+		Buttons: []chat.Button{{Label: "Watch it here", Command: wording.OneLine("watch " + w.Path + " " + w.Branches + " " + confirmed)}},
 	})
 	return err
 }

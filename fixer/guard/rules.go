@@ -13,6 +13,7 @@ import (
 
 	"pitcrew/parsers/lazy"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 //go:embed rules.yml
@@ -113,7 +114,7 @@ func (b *rulebook) apply(c change, mechanical bool) (findings []Finding) {
 		if quote, broken := r.broken(c); broken && (r.When != "new" || b.covers(r.Files, c.to)) {
 			reason := r.Reason
 			if quote != "" {
-				reason = fmt.Sprintf("%s (%s)", reason, markdown.Clip(strings.Join(strings.Fields(quote), " "), 60))
+				reason = fmt.Sprintf("%s (%s)", reason, markdown.Clip(wording.OneLine(quote), 60))
 			}
 			findings = append(findings, Finding{r.Kind, c.path(), reason})
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"pitcrew/parsers/dates"
+	"pitcrew/parsers/wording"
 )
 
 // Reminders is the calendar of the daily digests.
@@ -69,7 +70,7 @@ type Schedule string
 
 // UnmarshalText accepts an expression that comes to pass.
 func (s *Schedule) UnmarshalText(text []byte) error {
-	schedule := Schedule(strings.Join(strings.Fields(string(text)), " "))
+	schedule := Schedule(wording.OneLine(string(text)))
 	if schedule.Next(time.Now()).IsZero() {
 		return errors.New(`must be a cron expression of minute, hour, day, month and weekday (0-6 or sun-sat), such as "30 9 * * mon-fri"`)
 	}

@@ -3,10 +3,10 @@ package llm
 import (
 	"encoding/json"
 	"strings"
-	"unicode"
 
 	"pitcrew/parsers/lazy"
 	"pitcrew/parsers/redact"
+	"pitcrew/parsers/wording"
 )
 
 // minKeyLength tells a credential from a stand-in such as "ollama" or "EMPTY",
@@ -63,17 +63,5 @@ func RedactAnswer(text string, redact func(string) string) string {
 
 // quote makes foreign words fit for an error: redacted first, then one short line.
 func (g gate) quote(s string) string {
-	words := strings.FieldsFunc(g.text(g.withoutKey(s)), func(r rune) bool {
-		return r == ' ' || !unicode.IsPrint(r)
-	})
-	return shorten(strings.Join(words, " "), 160)
-}
-
-func shorten(s string, runes int) string {
-	for i := range s {
-		if runes--; runes < 0 {
-			return s[:i] + "…"
-		}
-	}
-	return s
+	return wording.Start(wording.PlainLine(g.text(g.withoutKey(s))), 160)
 }

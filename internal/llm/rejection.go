@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pitcrew/parsers/lazy"
+	"pitcrew/parsers/wording"
 )
 
 // A rejection is a response that holds no completion. It is not redacted, so it
@@ -40,7 +41,7 @@ func newRejection(response *http.Response, body []byte) *rejection {
 	} else if text := strings.TrimSpace(string(body)); r.status >= 400 && !strings.HasPrefix(text, "<") {
 		r.message = text
 	}
-	r.clues = strings.ToLower(strings.Join([]string{plain(e.Type), plain(e.Code), plain(e.Param), shorten(r.message, 500)}, " "))
+	r.clues = strings.ToLower(strings.Join([]string{plain(e.Type), plain(e.Code), plain(e.Param), wording.Start(r.message, 500)}, " "))
 
 	// Some gateways have sent 200 by the time the model fails.
 	if code, _ := strconv.Atoi(plain(e.Code)); r.status == http.StatusOK && code >= 400 && code < 600 {

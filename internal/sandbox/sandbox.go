@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"pitcrew/internal/config"
+	"pitcrew/parsers/wording"
 )
 
 // Places inside the sandbox.
@@ -219,7 +220,7 @@ func (m *meter) Write(p []byte) (int, error) {
 	return len(p), err
 }
 
-func (m *meter) complaint() string { return strings.Join(strings.Fields(string(m.start)), " ") }
+func (m *meter) complaint() string { return wording.OneLine(string(m.start)) }
 
 // pipeDelay is how long output is waited for after a command has ended.
 const pipeDelay = 5 * time.Second

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"pitcrew/parsers/wording"
 )
 
 // live finds what Markdown, a mention, a reference, a link, an emoji, a formula
@@ -34,13 +36,13 @@ var span = regexp.MustCompile("(?:^| )([(\"']*)`([^`]+)`([.,;:?)\"']*)")
 
 // Prose is Text for writers who mark their own code spans, which it keeps.
 func Prose(s string) string {
-	s = strings.Join(strings.Fields(Printable(s)), " ")
+	s = wording.OneLine(Printable(s))
 	var parts []string
 	for at := span.FindStringSubmatchIndex(s); at != nil; at = span.FindStringSubmatchIndex(s) {
 		parts = append(parts, Text(s[:at[0]]), s[at[2]:at[3]]+Code(s[at[4]:at[5]])+s[at[6]:at[7]])
 		s = s[at[1]:]
 	}
-	return strings.Join(strings.Fields(strings.Join(append(parts, Text(s)), " ")), " ")
+	return wording.OneLine(strings.Join(append(parts, Text(s)), " "))
 }
 
 // Document is Prose for text of several lines. It keeps paragraphs, list items and
@@ -72,7 +74,7 @@ func Document(s string) string {
 // Code returns s as a code span, on one line.
 func Code(s string) string {
 	// Three backticks at the start of a line would open a block in older parsers.
-	s = strings.ReplaceAll(strings.Join(strings.Fields(Printable(s)), " "), "``", "''")
+	s = strings.ReplaceAll(wording.OneLine(Printable(s)), "``", "''")
 	switch {
 	case s == "":
 		return ""

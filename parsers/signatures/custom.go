@@ -13,6 +13,7 @@ import (
 
 	"pitcrew/parsers/evidence"
 	"pitcrew/parsers/redact"
+	"pitcrew/parsers/wording"
 )
 
 // Limits on a file of signatures. A project's file is untrusted, and the time to
@@ -244,8 +245,8 @@ func (c *Catalogue) checkExamples(s *signature, redactor *redact.Redactor) error
 		case counter:
 		case d.Signature != s.ID:
 			return fmt.Errorf("example %d is not decided by it, and gets %q (signature %q): correct the pattern or the example", i+1, d.Summary, d.Signature)
-		case e.Summary != "" && d.Summary != oneLine(e.Summary):
-			return fmt.Errorf("example %d gets the summary %q, not %q: correct one of them", i+1, d.Summary, oneLine(e.Summary))
+		case e.Summary != "" && d.Summary != wording.PlainLine(e.Summary):
+			return fmt.Errorf("example %d gets the summary %q, not %q: correct one of them", i+1, d.Summary, wording.PlainLine(e.Summary))
 		}
 	}
 	return nil

@@ -5,8 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"pitcrew/parsers/wording"
 )
 
 // maxValue is the most characters that a sentence takes from one capture.
@@ -25,7 +26,7 @@ type values map[string]string
 // fill puts the values into a template. What comes from the log is never read
 // as a template itself.
 func (v values) fill(template string) string {
-	return oneLine(part.ReplaceAllStringFunc(template, func(phrase string) string {
+	return wording.PlainLine(part.ReplaceAllStringFunc(template, func(phrase string) string {
 		optional, complete := phrase[0] == '[', true
 		if optional {
 			phrase = phrase[1 : len(phrase)-1]
@@ -49,7 +50,7 @@ func (v values) fill(template string) string {
 // shell would read as more than a word gives way to its name in capitals.
 func typable(name, value string) string {
 	if name == commandValue || len(value) <= maxValue && shellWord.MatchString(value) {
-		return oneLine(value)
+		return wording.PlainLine(value)
 	}
 	return strings.ToUpper(name)
 }
@@ -66,7 +67,7 @@ func (v values) fillEach(templates []string) []string {
 
 // quotable makes text from a log fit inside a sentence.
 func quotable(text string) string {
-	text = oneLine(strings.ReplaceAll(text, `\"`, `"`))
+	text = wording.PlainLine(strings.ReplaceAll(text, `\"`, `"`))
 	if runes := []rune(text); len(runes) > maxValue {
 		text = string(runes[:maxValue])
 		if space := strings.LastIndexByte(text, ' '); space > maxValue/2 {
@@ -75,10 +76,6 @@ func quotable(text string) string {
 		return text + " […]"
 	}
 	return strings.TrimRight(text, ".,:;! ")
-}
-
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }), " ")
 }
 
 func validateTemplate(template string, captured []string) error {

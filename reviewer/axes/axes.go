@@ -7,6 +7,8 @@ package axes
 import (
 	"fmt"
 	"slices"
+
+	"pitcrew/parsers/wording"
 )
 
 // A Verdict is the outcome of an axis.
@@ -49,9 +51,7 @@ func (t *tally) result() Result {
 	case len(t.doubts) > 0:
 		r.Verdict = Warn
 	}
-	if more := len(r.Reasons) - maxReasons; more > 0 {
-		r.Reasons = append(r.Reasons[:maxReasons], fmt.Sprintf("and %d more", more))
-	}
+	r.Reasons = wording.Capped(r.Reasons, maxReasons)
 	return r
 }
 

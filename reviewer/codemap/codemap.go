@@ -26,7 +26,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -34,6 +33,7 @@ import (
 	"pitcrew/internal/sandbox"
 	"pitcrew/internal/store"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 	"pitcrew/reviewer/codemap/syntax"
 )
 
@@ -170,14 +170,6 @@ func (m *Map) noteDepth(files []*file) {
 		}
 	}
 	if len(broken) > 0 {
-		m.note("The code map may miss symbols in files that do not fully parse: %s.", some(broken, 3))
+		m.note("The code map may miss symbols in files that do not fully parse: %s.", wording.Some(broken, 3))
 	}
-}
-
-// some names the first n of a list, and counts the rest.
-func some(names []string, n int) string {
-	if len(names) <= n {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:n], ", "), len(names)-n)
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pitcrew/internal/git"
+	"pitcrew/parsers/wording"
 	"pitcrew/reviewer/codemap/syntax"
 )
 
@@ -89,7 +90,7 @@ func (m *Map) choose(entries []git.File, changed []string) []*file {
 		}
 	}
 	if len(tooLarge) > 0 {
-		m.note("The code map leaves out files over %d MiB: %s.", maxFileSize>>20, some(tooLarge, 3))
+		m.note("The code map leaves out files over %d MiB: %s.", maxFileSize>>20, wording.Some(tooLarge, 3))
 	}
 	rank := func(f *file) int {
 		isCode := min(len(f.language.Name), 1)
@@ -232,5 +233,5 @@ func title(symbols []syntax.Symbol) string {
 			names = append(names, s.FullName())
 		}
 	}
-	return some(names, 3)
+	return wording.Some(names, 3)
 }

@@ -14,6 +14,7 @@ import (
 	"pitcrew/internal/sandbox"
 	"pitcrew/parsers/diff"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 	"pitcrew/reviewer/codemap/lsp"
 	"pitcrew/reviewer/codemap/syntax"
 )
@@ -54,7 +55,7 @@ func (m *Map) askServers(ctx context.Context, drafts []*draft) {
 					}
 				}
 				if err != nil && !errors.Is(err, lsp.ErrNotInstalled) {
-					m.note("The language server %s gave no structure for %s: %v.", name, some(left, 3), cmp.Or(context.Cause(ctx), err))
+					m.note("The language server %s gave no structure for %s: %v.", name, wording.Some(left, 3), cmp.Or(context.Cause(ctx), err))
 				}
 			})
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pitcrew/parsers/diff"
+	"pitcrew/parsers/wording"
 	"pitcrew/reviewer/codemap/syntax"
 )
 
@@ -78,7 +79,7 @@ func (s Structure) String() string {
 				names[i] = p.String()
 			}
 			if len(names) > 0 {
-				fmt.Fprintf(&b, "    %s: %s\n", label, some(names, shownPlaces))
+				fmt.Fprintf(&b, "    %s: %s\n", label, wording.Some(names, shownPlaces))
 			}
 		}
 		list("called at", symbol.Callers)

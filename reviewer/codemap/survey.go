@@ -15,6 +15,7 @@ import (
 	"pitcrew/internal/agent"
 	"pitcrew/internal/llm"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 var (
@@ -110,7 +111,7 @@ func (mapper Mapper) lookAround(ctx context.Context, root *os.Root, model Model,
 		return err
 	}
 	line := func(text string) string {
-		return markdown.Clip(strings.Join(strings.Fields(mapper.Redact(text)), " "), maxInsight)
+		return markdown.Clip(wording.OneLine(mapper.Redact(text)), maxInsight)
 	}
 	lines := func(texts []string) (kept []string) {
 		for _, text := range texts {
@@ -133,13 +134,13 @@ func (s Survey) String() string {
 		}
 	}
 	row("Purpose", s.Purpose)
-	row("Languages", some(s.Languages, maxListed))
-	row("Frameworks and libraries", some(s.Frameworks, maxListed))
-	row("Layout", some(s.Layout, maxListed))
-	row("Manifests", some(s.Manifests, maxListed))
-	row("Linters", some(s.Linters, maxListed))
-	row("CI and build", some(s.CI, maxListed))
-	row("Guides", some(s.Guides, maxListed))
+	row("Languages", wording.Some(s.Languages, maxListed))
+	row("Frameworks and libraries", wording.Some(s.Frameworks, maxListed))
+	row("Layout", wording.Some(s.Layout, maxListed))
+	row("Manifests", wording.Some(s.Manifests, maxListed))
+	row("Linters", wording.Some(s.Linters, maxListed))
+	row("CI and build", wording.Some(s.CI, maxListed))
+	row("Guides", wording.Some(s.Guides, maxListed))
 	for _, convention := range s.Conventions {
 		row("Convention", convention)
 	}

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+
+	"pitcrew/parsers/wording"
 )
 
 // The lines around the bot's block in a description. The second has a digest of what is between them.
@@ -13,7 +15,7 @@ const (
 )
 
 func endOf(block string) string {
-	return fmt.Sprintf("%s%.4x -->", blockEnd, sha256.Sum256([]byte(strings.Join(strings.Fields(block), " "))))
+	return fmt.Sprintf("%s%.4x -->", blockEnd, sha256.Sum256([]byte(wording.OneLine(block))))
 }
 
 // cutBlock returns what stands before and after the bot's block. One that someone

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"pitcrew/parsers/wording"
 	"pitcrew/reviewer"
 	"pitcrew/reviewer/axes"
 )
@@ -38,7 +39,7 @@ func (b *Board) readingOrder(report reviewer.Report) string {
 	drawn, listed := 0, 0
 	for i, c := range cohorts {
 		if listed >= maxListed {
-			texts = append(texts, "And "+reviewer.Count(len(cohorts)-i, "more group")+".")
+			texts = append(texts, "And "+wording.Count(len(cohorts)-i, "more group")+".")
 			break
 		}
 		files := make([]string, len(c.Files))
@@ -51,5 +52,5 @@ func (b *Board) readingOrder(report reviewer.Report) string {
 			texts, drawn = append(texts, "```mermaid\n"+b.Redact(c.Diagram)+"```"), drawn+1
 		}
 	}
-	return folded("Reading order: "+reviewer.Count(len(cohorts), "group"), paragraphs(texts...))
+	return folded("Reading order: "+wording.Count(len(cohorts), "group"), paragraphs(texts...))
 }

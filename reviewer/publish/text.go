@@ -8,6 +8,7 @@ import (
 
 	"pitcrew/internal/gitlab"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 	"pitcrew/reviewer"
 )
 
@@ -42,13 +43,10 @@ func folded(title, body string) string {
 }
 
 func bullets(items []string) string {
-	if len(items) > maxListed {
-		items = append(items[:maxListed:maxListed], fmt.Sprintf("and %d more", len(items)-maxListed))
-	}
 	if len(items) == 0 {
 		return ""
 	}
-	return "- " + strings.Join(items, "\n- ")
+	return "- " + strings.Join(wording.Capped(items, maxListed), "\n- ")
 }
 
 func (b *Board) threadText(f reviewer.Finding) string {
@@ -143,8 +141,8 @@ func (b *Board) summaryText(state State, warnings []string) string {
 	}
 	return paragraphs(
 		banner, strings.TrimSpace(headline), bullets(prominent), b.axes(report), section("To note:", warnings),
-		folded(reviewer.Count(len(weak), "finding")+" unconfirmed or below the threshold", bullets(weak)),
-		folded(reviewer.Count(len(closed), "closed finding"), bullets(closed)),
+		folded(wording.Count(len(weak), "finding")+" unconfirmed or below the threshold", bullets(weak)),
+		folded(wording.Count(len(closed), "closed finding"), bullets(closed)),
 		b.readingOrder(report), b.receipt(report), "<sub>"+next+"</sub>",
 	)
 }
@@ -227,6 +225,6 @@ func (b *Board) receipt(report reviewer.Report) string {
 	if report.Confidence > 0 {
 		facts += fmt.Sprintf(" The verdict is %.0f%% sure.", report.Confidence*100)
 	}
-	return folded("Receipt: "+reviewer.Count(len(report.Files), "file")+", "+cmp.Or(strings.Join(tally, ", "), "none read"),
+	return folded("Receipt: "+wording.Count(len(report.Files), "file")+", "+cmp.Or(strings.Join(tally, ", "), "none read"),
 		paragraphs(facts, bullets(notes), section("Checks:", checks), section("Files:", files), section("Also read:", read)))
 }

@@ -8,6 +8,7 @@ import (
 
 	"pitcrew/parsers/evidence"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 // What a person is shown of the log.
@@ -60,9 +61,5 @@ func indexOf(lines []evidence.Line, line evidence.Line) int {
 
 // gist drops what models change when they copy a line: spacing, letter case, and the marks around it.
 func gist(s string) string {
-	return strings.Trim(strings.ToLower(oneLine(s)), " .…`\"'")
-}
-
-func oneLine(s string) string {
-	return strings.Join(strings.Fields(s), " ")
+	return strings.Trim(strings.ToLower(wording.OneLine(s)), " .…`\"'")
 }

@@ -12,6 +12,7 @@ import (
 	"pitcrew/internal/telemetry"
 	"pitcrew/parsers/evidence"
 	"pitcrew/parsers/signatures"
+	"pitcrew/parsers/wording"
 )
 
 const projectSignatures = ".pitcrew/signatures.yml"
@@ -72,7 +73,7 @@ func (e *Explainer) Enrich(ctx context.Context, answer *Answer) (retry bool) {
 		badFile = nil
 	}
 	if err := errors.Join(badFile, badCatalogue); err != nil {
-		f.note("I ignored a file of the project: %s.", oneLine(e.redactor.Text(err.Error())))
+		f.note("I ignored a file of the project: %s.", wording.OneLine(e.redactor.Text(err.Error())))
 	}
 	return settings.Explain.AutoRetry && f.Finding.Kind == history.Flaky && !f.Finding.SameCommit && past.OnlyAttempt
 }

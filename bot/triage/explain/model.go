@@ -129,7 +129,7 @@ func (f *Failure) Reword(exchange llm.Exchange) bool {
 
 func (f *Failure) reword(exchange llm.Exchange) error {
 	var written wording
-	if err := json.Unmarshal([]byte(exchange.Text), &written); err != nil || oneLine(written.Summary) == "" {
+	if err := json.Unmarshal([]byte(exchange.Text), &written); err != nil || wording.OneLine(written.Summary) == "" {
 		return errors.New("the model's answer did not have the form asked for")
 	}
 	cited := findQuotes(written.Quotes, f.Lines)
@@ -149,7 +149,7 @@ func (f *Failure) reword(exchange llm.Exchange) error {
 	if len(advice.Developer)+len(advice.Infrastructure) > 0 {
 		f.Advice = advice
 	}
-	f.Summary = markdown.Clip(oneLine(written.Summary), summaryChars)
+	f.Summary = markdown.Clip(wording.OneLine(written.Summary), summaryChars)
 	f.Evidence = shown(cited, f.Evidence)
 	return nil
 }
@@ -170,7 +170,7 @@ func (f *Failure) steps(written []string) []string {
 	var kept []string
 	for _, step := range written {
 		echo := slices.ContainsFunc(f.Lines, func(line evidence.Line) bool { return gist(line.Text) == gist(step) })
-		if step = markdown.Clip(oneLine(step), stepChars); step != "" && !echo && len(kept) < stepsPerSide && !slices.Contains(kept, step) {
+		if step = markdown.Clip(wording.OneLine(step), stepChars); step != "" && !echo && len(kept) < stepsPerSide && !slices.Contains(kept, step) {
 			kept = append(kept, step)
 		}
 	}

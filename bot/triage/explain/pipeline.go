@@ -14,6 +14,7 @@ import (
 	"pitcrew/parsers/links"
 	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/signatures"
+	"pitcrew/parsers/wording"
 )
 
 // Limits on the work for one link. Jobs past them are named, not explained.
@@ -236,7 +237,7 @@ func (w *walk) standIn(place site, pipeline *gitlab.Pipeline) Job {
 }
 
 func (w *walk) invalid(place site, pipeline *gitlab.Pipeline) Failure {
-	problem := markdown.Clip(oneLine(w.redactor.Text(pipeline.YamlErrors)), summaryChars)
+	problem := markdown.Clip(wording.OneLine(w.redactor.Text(pipeline.YamlErrors)), summaryChars)
 	return Failure{
 		Job: w.standIn(place, pipeline), Owner: signatures.Developer, Category: signatures.CIConfig,
 		Summary: "GitLab refused the CI configuration, so no job ran: " + problem,
