@@ -13,6 +13,7 @@ import (
 	"pitcrew/internal/gitlab"
 	"pitcrew/internal/journal"
 	"pitcrew/internal/llm"
+	"pitcrew/internal/wait"
 	"pitcrew/parsers/markdown"
 )
 
@@ -128,13 +129,9 @@ func (f *Fixer) whileWanted(ctx context.Context, r *record) (context.Context, fu
 	ctx, release := context.WithTimeoutCause(ctx, longestRound, refusal("The work has taken too long."))
 	ctx, stop := context.WithCancelCause(ctx)
 	go func(id string, version int64) {
-		for ticks := time.Tick(time.Second); ctx.Err() == nil; {
-			select {
-			case <-ctx.Done():
-			case <-ticks:
-				if now, err := f.load(ctx, id); err == nil && (now.Cancelled || now.Version != version) {
-					stop(errOvertaken)
-				}
+		for wait.For(ctx, time.Second) {
+			if now, err := f.load(ctx, id); err == nil && (now.Cancelled || now.Version != version) {
+				stop(errOvertaken)
 			}
 		}
 	}(r.ID, r.Version)

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"pitcrew/bot/stage"
+	"pitcrew/internal/wait"
 )
 
 // restartDelay is how long a replica stays dead.
@@ -95,7 +96,7 @@ func (c *cluster) start(ctx context.Context, binary string, settings []string) {
 	c.stop = func() { cancel(); keepers.Wait() }
 	for _, r := range c.replicas {
 		keepers.Go(func() {
-			for again := true; again; again = sleep(ctx, restartDelay) {
+			for again := true; again; again = wait.For(ctx, restartDelay) {
 				err := r.live(ctx, binary, settings)
 				fmt.Fprintln(r.log, time.Now().Format(time.TimeOnly), "ended:", err)
 			}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pitcrew/bot/stage"
+	"pitcrew/internal/wait"
 )
 
 // A database is a server that scripts/with-services has started for this run alone.
@@ -53,7 +54,7 @@ func (d *database) end(ctx context.Context, signal syscall.Signal) {
 
 func (d *database) restart(ctx context.Context, outage time.Duration) error {
 	d.end(ctx, d.crash)
-	sleep(ctx, outage)
+	wait.For(ctx, outage)
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), "bash", d.script)
 	if err := cmd.Start(); err != nil {
 		return err

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"pitcrew/bot/stage"
+	"pitcrew/internal/wait"
 )
 
 // resumeWithin is the promise for a killed replica's explanations.
@@ -103,7 +104,7 @@ func (p plan) run(ctx context.Context, host *stage.Program, s setup, binary, log
 	defer cancel()
 	for i, story := range stories {
 		people.Go(func() {
-			if sleep(ctx, p.turmoil*time.Duration(i)/time.Duration(len(stories))) {
+			if wait.For(ctx, p.turmoil*time.Duration(i)/time.Duration(len(stories))) {
 				story.play(ctx)
 			}
 		})
@@ -137,20 +138,10 @@ func (p plan) run(ctx context.Context, host *stage.Program, s setup, binary, log
 	return result
 }
 
-// sleep reports whether d has passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
 // until reports whether a condition came to hold before ctx ended.
 func until(ctx context.Context, holds func() bool) bool {
 	for pause := 10 * time.Millisecond; !holds(); pause = min(2*pause, time.Second/2) {
-		if !sleep(ctx, pause) {
+		if !wait.For(ctx, pause) {
 			return false
 		}
 	}

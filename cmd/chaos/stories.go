@@ -12,6 +12,7 @@ import (
 	"pitcrew/bot/stage"
 	"pitcrew/internal/sim/chatsim"
 	"pitcrew/internal/sim/gitlabsim"
+	"pitcrew/internal/wait"
 )
 
 // A story is what someone does, and what the simulators should hold afterwards.
@@ -82,7 +83,7 @@ func (t *thread) press(ctx context.Context, person stage.Person, label string) {
 				return
 			}
 		}
-		if !sleep(ctx, 2*time.Second) {
+		if !wait.For(ctx, 2*time.Second) {
 			return
 		}
 	}
@@ -175,7 +176,7 @@ func (w *world) push(in team, name string) story {
 				in.project.Commit(name, w.Dev.GitLab, "Change "+slip.Path, gitlabsim.Files{slip.Path: "package shop\n\n" + slip.Quote + "\n"})
 				if i == 0 {
 					opened.Store(in.project.OpenMergeRequest(w.Dev.GitLab, gitlabsim.Proposal{SourceBranch: name, Reviewers: []*gitlabsim.User{w.Maintainer.GitLab}}))
-					sleep(ctx, w.betweenPushes)
+					wait.For(ctx, w.betweenPushes)
 				}
 			}
 		},

@@ -13,6 +13,7 @@ import (
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/sim/modelsim"
+	"pitcrew/internal/wait"
 )
 
 // A turmoil is all that goes wrong in one run.
@@ -57,7 +58,7 @@ func (t *turmoil) rage(ctx context.Context, duration time.Duration) {
 	}
 	for round := 0; round == 0 || time.Now().Before(end); round++ {
 		for _, i := range t.random.Perm(len(mishaps)) {
-			if round > 0 && time.Now().After(end) || !sleep(ctx, mishapEvery) {
+			if round > 0 && time.Now().After(end) || !wait.For(ctx, mishapEvery) {
 				return
 			}
 			mishaps[i](ctx)
@@ -188,7 +189,7 @@ func (t *turmoil) deliverWebhooks(ctx context.Context, random *rand.Rand) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	var due []*gitlabsim.Delivery
-	for sleep(ctx, time.Second) {
+	for wait.For(ctx, time.Second) {
 		for _, team := range t.teams {
 			due = append(due, team.hook.Take()...)
 		}

@@ -11,6 +11,7 @@ import (
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
 	"pitcrew/internal/llm"
+	"pitcrew/internal/wait"
 	"pitcrew/parsers/links"
 	"pitcrew/reviewer"
 	"pitcrew/reviewer/mergerequest"
@@ -73,10 +74,7 @@ func (r *reviewRun) await(ctx context.Context, address string) (*mergerequest.Vi
 		if err != nil || view.Ready() {
 			return view, err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
+		wait.For(ctx, time.Second)
 	}
 	return nil, fmt.Errorf("GitLab has had no diff of that merge request for %v; check that both its branches exist", diffPatience)
 }

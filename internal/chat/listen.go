@@ -10,6 +10,8 @@ import (
 
 	"github.com/gorilla/websocket"
 	"github.com/mattermost/mattermost/server/public/model"
+
+	"pitcrew/internal/wait"
 )
 
 // A Listener is told what happens in the bot's channels. It may be told twice, and
@@ -43,7 +45,7 @@ func (c *Client) Listen(ctx context.Context, listener Listener) error {
 			pause = shortestPause
 		}
 		c.log.WarnContext(ctx, "lost Mattermost's WebSocket; reconnecting", "in", pause, "error", err)
-		if !sleep(ctx, pause) {
+		if !wait.For(ctx, pause) {
 			return nil
 		}
 	}
@@ -89,20 +91,10 @@ func keepAlive(ctx context.Context, conn *websocket.Conn, interval time.Duration
 	conn.SetPongHandler(extend)
 	err := extend("")
 	go func() {
-		for err == nil && sleep(ctx, interval) {
+		for err == nil && wait.For(ctx, interval) {
 			err = conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(interval))
 		}
 	}()
-}
-
-// sleep reports whether d has passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }
 
 func closed(socket *model.WebSocketClient) error {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
+
+	"pitcrew/internal/wait"
 )
 
 // States of merge requests.
@@ -61,10 +63,8 @@ func (c *Client) CheckedMergeRequest(ctx context.Context, project, iid int64) (*
 		if err != nil || !Unchecked(request) || pause > 2*time.Second {
 			return request, err
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, pause) {
 			return nil, ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 }

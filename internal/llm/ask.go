@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"pitcrew/internal/wait"
 	"pitcrew/parsers/wording"
 )
 
@@ -181,14 +182,5 @@ func (p *patience) wait(ctx context.Context, err error) bool {
 		return false
 	}
 	p.pauses, p.waited = p.pauses[1:], p.waited+pause
-	return sleep(ctx, pause)
-}
-
-func sleep(ctx context.Context, d time.Duration) (rested bool) {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return wait.For(ctx, pause)
 }

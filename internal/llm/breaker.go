@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/sony/gobreaker/v2"
+
+	"pitcrew/internal/wait"
 )
 
 const (
@@ -105,7 +107,7 @@ func (m *member) guard(ctx context.Context, lastResort bool, ask func() error) e
 			return struct{}{}, err
 		})
 		probing := errors.Is(err, gobreaker.ErrTooManyRequests)
-		if probing && lastResort && sleep(ctx, probePoll) {
+		if probing && lastResort && wait.For(ctx, probePoll) {
 			continue
 		}
 		if probing || errors.Is(err, gobreaker.ErrOpenState) {

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"pitcrew/internal/telemetry"
+	"pitcrew/internal/wait"
 )
 
 const (
@@ -104,12 +105,10 @@ func (p *polite) wait(request *http.Request) error {
 	} else if left > longestWait {
 		return fmt.Errorf("%s's rate limit holds for another %s", p.service, left.Round(time.Second))
 	}
-	select {
-	case <-request.Context().Done():
+	if !wait.For(request.Context(), left) {
 		return request.Context().Err()
-	case <-time.After(left):
-		return nil
 	}
+	return nil
 }
 
 func retryAfter(header http.Header) time.Duration {

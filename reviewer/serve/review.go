@@ -15,6 +15,7 @@ import (
 	"pitcrew/internal/queue"
 	"pitcrew/internal/store"
 	"pitcrew/internal/telemetry"
+	"pitcrew/internal/wait"
 	"pitcrew/reviewer"
 	"pitcrew/reviewer/mergerequest"
 	"pitcrew/reviewer/publish"
@@ -125,14 +126,9 @@ func (r *Reviews) conduct(ctx context.Context, job reviewJob, view *mergerequest
 
 // watch cancels a review that has gone stale. The sync that knows may have run on another replica.
 func (r *Reviews) watch(ctx context.Context, job reviewJob, cancel context.CancelCauseFunc) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
-			if d, err := r.dossiers().Get(ctx, job.key()); err == nil && d.Wanted.Number != job.Round {
-				cancel(errStale)
-			}
+	for wait.For(ctx, time.Second) {
+		if d, err := r.dossiers().Get(ctx, job.key()); err == nil && d.Wanted.Number != job.Round {
+			cancel(errStale)
 		}
 	}
 }
