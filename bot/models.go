@@ -5,7 +5,6 @@ import "context"
 // addModels gives the models what only a server has: budgets that replicas share,
 // and settings that change while it runs.
 func (b *bot) addModels(context.Context) error {
-	b.redact, b.journal.Redact = b.services.Redact, b.services.Redact
 	b.services.Govern(b.journal, b.log)
 	b.loops = append(b.loops, func(ctx context.Context) error {
 		b.services.ReloadModels(ctx, b.log)

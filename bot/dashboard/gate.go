@@ -1,8 +1,6 @@
 package dashboard
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
 	"net/netip"
 	"sync"
@@ -10,6 +8,8 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/time/rate"
+
+	"pitcrew/internal/config"
 )
 
 // Each address may make so many wrong guesses at once, and gets them back within a minute.
@@ -20,7 +20,7 @@ const (
 
 // A gate asks for the password by HTTP Basic. Any user name will do.
 type gate struct {
-	password string
+	password config.Secret
 	now      func() time.Time
 
 	mu   sync.Mutex
@@ -29,7 +29,7 @@ type gate struct {
 
 func newGate(password string, now func() time.Time) *gate {
 	left, _ := simplelru.NewLRU[netip.Prefix, *rate.Limiter](addressesKnown, nil) // fails only for a size of 0
-	return &gate{password: password, now: now, left: left}
+	return &gate{password: config.Secret(password), now: now, left: left}
 }
 
 // admit answers the request itself unless it may pass.
@@ -61,9 +61,7 @@ func (g *gate) try(from netip.Prefix, guess string) (right, barred bool) {
 	if left.TokensAt(g.now()) < 1 {
 		return false, true
 	}
-	// Digests have one length, so the password's does not show.
-	got, want := sha256.Sum256([]byte(guess)), sha256.Sum256([]byte(g.password))
-	if right = subtle.ConstantTimeCompare(got[:], want[:]) == 1 && g.password != ""; !right {
+	if right = g.password.Admits(guess); !right {
 		left.AllowN(g.now(), 1)
 	}
 	return right, false

@@ -22,6 +22,9 @@ const (
 	Submodule  Mode = "160000"
 )
 
+// IsFile reports whether the mode is that of a plain file, executable or not.
+func (m Mode) IsFile() bool { return m == Regular || m == Executable }
+
 // File is an entry of a revision.
 type File struct {
 	Path string

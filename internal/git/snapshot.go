@@ -37,8 +37,26 @@ type Snapshot struct {
 // followed. Git only lists the folder: what differs is copied out of it and
 // stored under the attributes of base, not under the folder's.
 func (r *Repo) Snapshot(ctx context.Context, base, folder string) (Snapshot, error) {
-	var s Snapshot
-	err := withScratch(folder, func(folder, scratch string) error {
+	s, err := r.readFolder(ctx, base, folder, func(string) bool { return false })
+	if err != nil {
+		return Snapshot{}, err
+	}
+	if s.Changes, err = r.Changes(ctx, base, s.Tree); err != nil {
+		return Snapshot{}, err
+	}
+	s.Patch, err = r.Patch(ctx, base, s.Tree)
+	return s, err
+}
+
+// TreeOf is the tree of a [Repo.Snapshot] without the new files that leaveOut picks. Those are never read.
+func (r *Repo) TreeOf(ctx context.Context, base, folder string, leaveOut func(path string) bool) (tree string, err error) {
+	s, err := r.readFolder(ctx, base, folder, leaveOut)
+	return s.Tree, err
+}
+
+// readFolder fills in a snapshot's Tree and Nested.
+func (r *Repo) readFolder(ctx context.Context, base, folder string, leaveOut func(path string) bool) (s Snapshot, err error) {
+	err = withScratch(folder, func(folder, scratch string) error {
 		index := filepath.Join(scratch, "index")
 		if _, err := r.git("read-tree", "--end-of-options", base).in(scratch, index).run(ctx); err != nil {
 			return err
@@ -52,19 +70,14 @@ func (r *Repo) Snapshot(ctx context.Context, base, folder string) (Snapshot, err
 			return err
 		}
 		for _, name := range added {
-			files = append(files, File{Path: name, Mode: Absent})
+			if !leaveOut(name) {
+				files = append(files, File{Path: name, Mode: Absent})
+			}
 		}
 		s.Nested = nested
 		s.Tree, err = r.store(ctx, files, folder, scratch, index)
 		return err
 	})
-	if err != nil {
-		return Snapshot{}, err
-	}
-	if s.Changes, err = r.Changes(ctx, base, s.Tree); err != nil {
-		return Snapshot{}, err
-	}
-	s.Patch, err = r.Patch(ctx, base, s.Tree)
 	return s, err
 }
 

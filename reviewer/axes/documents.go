@@ -40,7 +40,7 @@ func listTree(ctx context.Context, repo Repo, revision string) (tree, error) {
 	files, err := repo.Files(ctx, revision)
 	t := tree{}
 	for _, f := range files {
-		if (f.Mode == git.Regular || f.Mode == git.Executable) && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(f.Path))) {
+		if f.Mode.IsFile() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(f.Path))) {
 			t[f.Path] = f
 		}
 	}

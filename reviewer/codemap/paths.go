@@ -44,5 +44,5 @@ func (p patterns) match(file string) bool {
 
 // ours reports whether an entry is a plain file of the project's own.
 func ours(entry git.File) bool {
-	return (entry.Mode == git.Regular || entry.Mode == git.Executable) && !paths().Foreign.hold(entry.Path)
+	return entry.Mode.IsFile() && !paths().Foreign.hold(entry.Path)
 }
