@@ -156,13 +156,11 @@ func TestHistory(t *testing.T) {
 	equal(t, "the same commit again", must(repo.Commit(ctx, commit)), right)
 	equal(t, "messages", must(repo.Messages(ctx, root, right)), []string{"Исправить\n\nWhy.\n"})
 	equal(t, "merge base", must(repo.MergeBase(ctx, left, right)), root)
-	equal(t, "root is an ancestor", must(repo.IsAncestor(ctx, root, right)), true)
-	equal(t, "a sibling is an ancestor", must(repo.IsAncestor(ctx, left, right)), false)
 
 	commit.Parent = ""
 	_, err := repo.MergeBase(ctx, left, must(repo.Commit(ctx, commit)))
 	failsWith(t, err, git.ErrNotFound)
-	if _, err := repo.IsAncestor(ctx, strings.Repeat("1", 40), left); err == nil {
+	if _, err := repo.MergeBase(ctx, strings.Repeat("1", 40), left); err == nil {
 		t.Error("a missing commit got an answer")
 	}
 }

@@ -37,15 +37,6 @@ func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
 	return id, err
 }
 
-// IsAncestor reports whether a commit is in the history of another, or is that commit.
-func (r *Repo) IsAncestor(ctx context.Context, ancestor, commit string) (bool, error) {
-	_, err := r.git("merge-base", "--is-ancestor", "--end-of-options", ancestor, commit).run(ctx)
-	if saidNo(err) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 // Messages returns the messages of the commits that head has and base lacks, oldest first.
 func (r *Repo) Messages(ctx context.Context, base, head string) ([]string, error) {
 	return r.git("log", "-z", "--reverse", "--format=%B", "--end-of-options", base+".."+head, "--").list(ctx)

@@ -10,8 +10,6 @@ import (
 )
 
 type (
-	// A Participant takes part in a merge request.
-	Participant = api.BasicUser
 	// An Approval has a time only in recent releases.
 	Approval = api.MergeRequestApproverUser
 	// A Reviewer has the State of their review, not of their account.

@@ -57,19 +57,6 @@ func (d *Directory) Account(ctx context.Context, gitlabID int64) (Account, error
 	return account, err
 }
 
-// ChatUser returns the Mattermost user of a GitLab account as they are now, or nil.
-func (d *Directory) ChatUser(ctx context.Context, gitlabID int64) (*chat.User, error) {
-	account, err := d.Account(ctx, gitlabID)
-	if account.UserID == "" || err != nil {
-		return nil, err
-	}
-	users, err := d.Chat.Users(ctx, []string{account.UserID})
-	if len(users) == 0 {
-		return nil, err
-	}
-	return &users[0], nil
-}
-
 // Unmatched returns the GitLab usernames of the people who were looked for in
 // Mattermost since then, and not found.
 func Unmatched(ctx context.Context, db *store.DB, since time.Time) (usernames []string, err error) {

@@ -62,8 +62,8 @@ func (w *world) matched(person *chatsim.User, account *gitlabsim.User, want bool
 	if got := user != nil && user.ID == account.ID; err != nil || got != want {
 		w.t.Errorf("%s is %s in GitLab: %v, %v", person, account.Username, got, err)
 	}
-	back, err := w.ChatUser(w.t.Context(), account.ID)
-	if got := back != nil && back.ID == person.ID; err != nil || got != want {
+	back, err := w.Account(w.t.Context(), account.ID)
+	if got := back.UserID == person.ID; err != nil || got != want {
 		w.t.Errorf("%s is %s in Mattermost: %v, %v", account.Username, person, got, err)
 	}
 }

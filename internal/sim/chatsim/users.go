@@ -67,11 +67,6 @@ func (u *User) update(edit func()) *User {
 	return u
 }
 
-// SetEmail changes the address.
-func (u *User) SetEmail(address string) *User {
-	return u.update(func() { u.profile.Email = model.NormalizeEmail(address) })
-}
-
 // SetFullName sets the first and last name.
 func (u *User) SetFullName(first, last string) *User {
 	return u.update(func() { u.profile.FirstName, u.profile.LastName = first, last })

@@ -121,12 +121,6 @@ func (h *Hook) Release() {
 // Wait returns when the receiver has answered all that is on its way.
 func (h *Hook) Wait() { h.queue.wait(h.s) }
 
-// Deliveries lists every event so far, sent or not.
-func (h *Hook) Deliveries() []*Delivery {
-	defer h.s.lock()()
-	return slices.Clone(h.all)
-}
-
 func (h *Hook) enqueue(d *Delivery) { h.queue.add(h.s, func() { d.Send() }) }
 
 // fire builds a payload only if some hook wants it.

@@ -107,11 +107,6 @@ func (m *MergeRequest) Close(by *User) {
 	m.lockAndEdit(by, func(a *attributes) { a.transition(Opened, Closed) })
 }
 
-// Reopen opens a closed merge request again.
-func (m *MergeRequest) Reopen(by *User) {
-	m.lockAndEdit(by, func(a *attributes) { a.transition(Closed, Opened) })
-}
-
 func (a *attributes) transition(from, to string) {
 	if a.state == from {
 		a.state = to

@@ -75,13 +75,6 @@ func (m *MergeRequest) Review(reviewer *User, state string) {
 	require(m.review(reviewer, state), "%s is no reviewer of !%d, or has approved it", reviewer.Username, m.IID)
 }
 
-// RequestReview asks a reviewer to look again.
-func (m *MergeRequest) RequestReview(by, reviewer *User) {
-	defer m.Project.s.lock()()
-	require(m.reviews[reviewer] != nil, "%s is no reviewer of !%d", reviewer.Username, m.IID)
-	m.requestAgain(by, reviewer)
-}
-
 func (m *MergeRequest) requestAgain(by, reviewer *User) {
 	before := m.reviewersEvent()
 	m.removeApproval(reviewer)
