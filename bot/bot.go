@@ -1,8 +1,9 @@
 // Package bot is the server. It wires the features together, hears Mattermost and
 // GitLab, and hands each request to the feature that serves it.
 //
-// A post goes through posts.go, a press, a slash command or a webhook through
-// routes.go, and whatever is a command then through the table in commands.go.
+// A post goes through posts.go, a press or a slash command through presses.go, and
+// whatever is a command then through the table in commands.go. What happens in GitLab
+// goes through events.go. All that listens is in routes.go.
 package bot
 
 import (

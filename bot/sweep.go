@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -82,15 +81,4 @@ func (b *bot) eventOf(request *gitlab.ListedMergeRequest, now, enrolled time.Tim
 		Kind: gitlab.MergeRequestEvent, ProjectID: request.ProjectID, Project: b.services.GitLab.ProjectIn(request.WebURL),
 		IID: request.IID, SHA: request.SHA, Status: request.State, Backlog: updated.Before(enrolled),
 	}
-}
-
-// onEvent hands what has happened in an enrolled project to every feature.
-func (b *bot) onEvent(ctx context.Context, event gitlab.Event) (err error) {
-	if b.config.Enrolled.Cover(event.Project) {
-		ctx = queue.From(ctx, queue.Origin{Request: event.Key, Project: event.Project, Backlog: event.Backlog})
-		for _, f := range b.features {
-			err = errors.Join(err, f.OnEvent(ctx, event))
-		}
-	}
-	return err
 }

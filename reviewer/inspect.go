@@ -12,10 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"pitcrew/internal/config"
 	"pitcrew/internal/llm"
 	"pitcrew/parsers/markdown"
-	"pitcrew/parsers/wording"
 )
 
 const (
@@ -51,14 +49,6 @@ type inspection struct {
 // An answer without the list is not one with an empty list.
 func (i inspection) whole() bool {
 	return i.Findings != nil && !slices.ContainsFunc(i.Findings, func(c claim) bool { return c.Title+c.Detail+c.Reasoning == "" })
-}
-
-// A claim is a finding as a model words it.
-type claim struct {
-	Reasoning, Kind, Priority, Category, Effort string
-	Title, Detail, Path, Quote, Replacement     string
-	Confidence, Line                            number
-	FixPrompt                                   string `json:"fix_prompt"`
 }
 
 func (w *work) runScans() {
@@ -270,30 +260,6 @@ func (w *work) takeIn(ctx context.Context, t *task, answer inspection) {
 			f.Summary = cmp.Or(oneLine(summed.Summary, 200), f.Summary)
 		}
 	}
-}
-
-// finding holds a claim to the values and sizes that a finding may have.
-func (c claim) finding(author Check) Finding {
-	pick := func(said, fallback string, choices []string) string {
-		_ = config.Choose(&fallback, said, choices...)
-		return fallback
-	}
-	f := Finding{
-		Status: Open, Check: author.Name, Priority: config.P1, Confidence: c.Confidence.share(),
-		Kind: pick(c.Kind, kinds[0], kinds), Category: pick(c.Category, author.Category, categories), Effort: pick(c.Effort, efforts[0], efforts),
-		Title: oneLine(cmp.Or(c.Title, c.Detail, c.Reasoning), 150), Detail: markdown.Clip(strings.TrimSpace(c.Detail), 1500),
-		Reasoning: markdown.Clip(c.Reasoning, 2000), FixPrompt: markdown.Clip(strings.TrimSpace(c.FixPrompt), 1000),
-		Place: Place{Path: oneLine(c.Path, 500), Line: int(c.Line)}, Replacement: llm.Unfence(c.Replacement),
-	}
-	_ = f.Priority.UnmarshalText([]byte(c.Priority)) // one that cannot be read must not let the change ship
-	if f.Criterion = author.isCriterion(); f.Criterion {
-		f.Priority, f.Category = author.Priority, author.Category
-	}
-	return f
-}
-
-func oneLine(text string, limit int) string {
-	return markdown.Clip(wording.OneLine(text), limit)
 }
 
 // account says of each check and file how it went.

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -189,36 +188,4 @@ func (r *reviewRun) print(out io.Writer, report reviewer.Report) (err error) {
 		return fmt.Errorf("--code-quality: %w", err)
 	}
 	return nil
-}
-
-// heartbeat returns a printer of progress that also speaks up after each silence, since
-// a model that thinks looks just like a program that hangs.
-func heartbeat(out io.Writer, silence time.Duration) (progress func(string), stop func()) {
-	var mu sync.Mutex
-	last, ticker, done := time.Now(), time.NewTicker(silence), make(chan struct{})
-	var beating sync.WaitGroup
-	beating.Go(func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-ticker.C:
-				mu.Lock()
-				fmt.Fprintf(out, "Still working, %.0f s since the last word…\n", time.Since(last).Seconds())
-				mu.Unlock()
-			}
-		}
-	})
-	progress = func(line string) {
-		mu.Lock()
-		defer mu.Unlock()
-		last = time.Now()
-		ticker.Reset(silence)
-		fmt.Fprintln(out, line)
-	}
-	return progress, func() {
-		ticker.Stop()
-		close(done)
-		beating.Wait()
-	}
 }

@@ -21,7 +21,6 @@ import (
 	"time"
 
 	"pitcrew/internal/config"
-	"pitcrew/parsers/wording"
 )
 
 // Places inside the sandbox.
@@ -199,28 +198,6 @@ func (s *Sandbox) furnish(l *launch) error {
 	l.Mounts, l.Env = mounts, env
 	return nil
 }
-
-// A meter passes output on until there is no more room. It keeps the start, which
-// holds the engine's complaint if the command never ran.
-type meter struct {
-	to    io.Writer
-	room  int
-	full  func()
-	start []byte
-}
-
-const complaintSize = 2 << 10
-
-func (m *meter) Write(p []byte) (int, error) {
-	m.start = append(m.start, p[:min(len(p), complaintSize-len(m.start))]...)
-	_, err := m.to.Write(p[:min(len(p), max(m.room, 0))])
-	if m.room -= len(p); m.room < 0 {
-		m.full()
-	}
-	return len(p), err
-}
-
-func (m *meter) complaint() string { return wording.OneLine(string(m.start)) }
 
 // pipeDelay is how long output is waited for after a command has ended.
 const pipeDelay = 5 * time.Second
