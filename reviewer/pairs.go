@@ -13,6 +13,7 @@ import (
 	"pitcrew/parsers/diff"
 )
 
+// A matrix is a model's ruling on which criteria bear on which files.
 type matrix struct {
 	Files []struct {
 		Path     string

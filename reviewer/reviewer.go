@@ -6,8 +6,8 @@
 //	prepare  drop the noise, redact, see what is new     policy.go, prepare.go, again.go
 //	look     map the repository, group the files         sight.go
 //	plan     pick the tier and the checks, cut parts     plan.go
-//	sift     pair the team's criteria with files         criteria.go, sift.go
-//	inspect  run the checks, anchor what they find       scan.go, inspect.go, investigate.go, anchor.go
+//	sift     pair the team's criteria with files         criteria.go, sift.go, pairs.go
+//	inspect  run the checks, anchor what they find       scan.go, inspect.go, investigate.go, claim.go, anchor.go
 //	judge    merge, confirm or refute; see what is fixed judge.go, again.go
 //	decide   the axes, and the verdict                   axis.go, decide.go
 //

@@ -17,6 +17,7 @@ import (
 	"pitcrew/parsers/evidence"
 	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/signatures"
+	"pitcrew/parsers/wording"
 )
 
 var (
@@ -37,8 +38,8 @@ const (
 	stepsPerSide = 3
 )
 
-// wording is the part of an answer that a model writes.
-type wording struct {
+// A modelAnswer is the part of an answer that a model writes.
+type modelAnswer struct {
 	Quotes         []string         `json:"quotes"`
 	Summary        string           `json:"cause"`
 	Owner          signatures.Owner `json:"owner"`
@@ -128,7 +129,7 @@ func (f *Failure) Reword(exchange llm.Exchange) bool {
 }
 
 func (f *Failure) reword(exchange llm.Exchange) error {
-	var written wording
+	var written modelAnswer
 	if err := json.Unmarshal([]byte(exchange.Text), &written); err != nil || wording.OneLine(written.Summary) == "" {
 		return errors.New("the model's answer did not have the form asked for")
 	}
