@@ -13,6 +13,8 @@ import (
 	"pitcrew/internal/sandbox"
 )
 
+const maxRefusals = 10
+
 // A verdict is what became of a tree.
 type verdict struct {
 	// objection is empty for a fix. brief is its gist, for people.

@@ -192,5 +192,3 @@ func (w *work) reproduce(ctx context.Context) (err error) {
 	w.outcome.Cause = w.latest.Summary
 	return w.bench.noteLitter(ctx)
 }
-
-const maxRefusals = 10

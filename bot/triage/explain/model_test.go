@@ -13,7 +13,7 @@ import (
 
 const cause = "error: the feature `ranges` is stable"
 
-func reworded(t *testing.T, owner signatures.Owner, written wording) (f Failure, taken bool) {
+func reworded(t *testing.T, owner signatures.Owner, written modelAnswer) (f Failure, taken bool) {
 	t.Helper()
 	f.Owner, f.Advice.Developer = owner, []string{"The rules' step."}
 	f.Lines = []evidence.Line{{Number: 7, Text: cause}, {Number: 8, Text: "Build failed."}}
@@ -35,7 +35,7 @@ func TestAQuoteShowsTheLineAsTheLogHasIt(t *testing.T) {
 		"error":                           false,
 		"...":                             false,
 	} {
-		f, taken := reworded(t, signatures.Developer, wording{Quotes: []string{quote}})
+		f, taken := reworded(t, signatures.Developer, modelAnswer{Quotes: []string{quote}})
 		if taken != found || found && f.Evidence[0].Text != cause {
 			t.Errorf("%q: taken %v, showing %v", quote, taken, f.Evidence)
 		}
@@ -64,7 +64,7 @@ func TestOnlyUsefulAdviceIsTaken(t *testing.T) {
 			advice{Developer: []string{"The rules' step."}},
 		},
 	} {
-		f, _ := reworded(t, c.owner, wording{Quotes: []string{cause}, Developer: c.written.Developer, Infrastructure: c.written.Infrastructure})
+		f, _ := reworded(t, c.owner, modelAnswer{Quotes: []string{cause}, Developer: c.written.Developer, Infrastructure: c.written.Infrastructure})
 		if diff := cmp.Diff(c.want, f.Advice); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
