@@ -12,6 +12,7 @@ import (
 
 	"pitcrew/bot/stage"
 	"pitcrew/internal/config"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/sim/modelsim"
 	"pitcrew/internal/store/storetest"
@@ -68,13 +69,13 @@ func TestAnExplanationLeadsToItsPageAndIsCharted(t *testing.T) {
 		s.Start()
 		link := retriable(s).URL()
 		reply := s.Reply(s.Dev.Post(s.Channel, link), "Worded by")
-		contains(t, follow(t, s, reply.Text), "200 ", `href="`+link+`"`, "<dd>The cache is full.", "No space left", "<b>system</b>", "&#34;quotes&#34;")
+		expect.Shows(t, follow(t, s, reply.Text), "200 ", `href="`+link+`"`, "<dd>The cache is full.", "No space left", "<b>system</b>", "&#34;quotes&#34;")
 		again := s.Reply(s.Maintainer.Post(s.Channel, link), "The cache is full.")
-		contains(t, follow(t, s, again.Text), "reused from an earlier run", "<dd>0 tokens")
+		expect.Shows(t, follow(t, s, again.Text), "reused from an earlier run", "<dd>0 tokens")
 
 		s.Dev.React(reply, "+1")
 		s.Until("the thumb to count", func() bool { return s.Count(`SELECT count(*) FROM thumbs`) == 1 })
-		contains(t, visit(t, s, string(s.Config.PublicURL)+"/dashboard?project=Shop/Web"),
+		expect.Shows(t, visit(t, s, string(s.Config.PublicURL)+"/dashboard?project=Shop/Web"),
 			"infrastructure <b>2</b>", "disk <b>2</b>", "small · ", "<b>100% of 1</b>")
 	})
 }
@@ -99,11 +100,11 @@ func TestAReviewLeadsToItsPageAndIsCharted(t *testing.T) {
 	s.Until("the summary", func() bool {
 		return strings.Contains(said(), "Receipt:") && s.Count(`SELECT count(*) FROM review_findings`) > 0
 	})
-	contains(t, follow(t, s, said()), "200 ", "<b>P1</b> Subtracts the price <code>cart.go:3</code>", "var total = -price", `href="`+request.URL()+`"`)
+	expect.Shows(t, follow(t, s, said()), "200 ", "<b>P1</b> Subtracts the price <code>cart.go:3</code>", "var total = -price", `href="`+request.URL()+`"`)
 
 	project.AddHook(s.WebhookURL(), string(s.Config.GitLab.WebhookSecret))
 	request.Comment(s.Maintainer.GitLab, "break glass: the shop is down")
 	s.Until("the glass to break", func() bool { return s.Count(`SELECT count(*) FROM review_actions`) > 0 })
-	contains(t, visit(t, s, string(s.Config.PublicURL)+"/dashboard/"),
+	expect.Shows(t, visit(t, s, string(s.Config.PublicURL)+"/dashboard/"),
 		"hold <b>1</b>", "check</h2>\n\t<p class=\"figure\"><b>1</b>", "break glass <b>1</b>", "the shop is down")
 }

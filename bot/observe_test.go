@@ -20,6 +20,7 @@ import (
 
 	"pitcrew/bot/stage"
 	"pitcrew/internal/config"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/modelsim"
 )
@@ -146,7 +147,7 @@ func TestMetricsFollowTheModel(t *testing.T) {
 	s.Reply(asked, "The cache is full.")
 
 	prompt, completion := s.Count(`SELECT prompt_tokens FROM exchanges`), s.Count(`SELECT completion_tokens FROM exchanges`)
-	contains(t, get(t, s, "/metrics", token),
+	expect.Shows(t, get(t, s, "/metrics", token),
 		fmt.Sprintln(`pitcrew_tokens_total{feature="explain",kind="prompt",model="small"}`, prompt),
 		fmt.Sprintln(`pitcrew_tokens_total{feature="explain",kind="completion",model="small"}`, completion),
 		fmt.Sprintln(`pitcrew_cost_total{feature="explain",model="small"}`, prompt+completion),
@@ -160,7 +161,7 @@ func TestMetricsFollowTheModel(t *testing.T) {
 		s.Reply(s.Dev.Reply(asked, "@pitcrew why is it full?"), "I could not answer")
 	}
 	metrics := get(t, s, "/metrics", token)
-	contains(t, metrics, `result="failed"} 3`)
+	expect.Shows(t, metrics, `result="failed"} 3`)
 	if strings.Contains(metrics, `pitcrew_model_breaker{name="main"} 0`) {
 		t.Error("the breaker shows as closed")
 	}
@@ -168,15 +169,6 @@ func TestMetricsFollowTheModel(t *testing.T) {
 	post(t, s, "/gitlab/webhook", nil, nil) // so that every metric has a value
 	if diff := cmp.Diff(documented(t), exported(get(t, s, "/metrics", token))); diff != "" {
 		t.Errorf("docs/operations.md (-) and /metrics (+) differ:\n%s", diff)
-	}
-}
-
-func contains(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("want %q in:\n%.3000s", want, text)
-		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"pitcrew/bot/stage"
 	"pitcrew/internal/config"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/sim/need"
 )
@@ -90,7 +91,7 @@ func TestWithoutASandboxTheAnswerSaysWhy(t *testing.T) {
 	}
 	t.Setenv("PATH", onlyGit)
 	s.Start()
-	if shows(t, s.ask(s.Dev).answer.Text, "I could try a fix", "Install the package bubblewrap"); len(s.answer.Buttons) > 0 {
+	if expect.Shows(t, s.ask(s.Dev).answer.Text, "I could try a fix", "Install the package bubblewrap"); len(s.answer.Buttons) > 0 {
 		t.Errorf("buttons: %q", s.answer.Buttons)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"pitcrew/bot/stage"
 	"pitcrew/internal/config"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/sim/modelsim"
@@ -22,7 +23,7 @@ func TestCancel(t *testing.T) {
 		other := s.Person("other", gitlabsim.Developer)
 		s.model(rounds(modelsim.Use("run_shell", "command", "sleep 600")))
 		post := s.Reply(s.push(miscalculated(testJob)).begin().answer, "The model is at step 1")
-		shows(t, s.Press(other, post, "Cancel"), "Only the person who started this fix")
+		expect.Shows(t, s.Press(other, post, "Cancel"), "Only the person who started this fix")
 		s.Press(s.Dev, post, "Cancel")
 		s.ends("**Cancelled:**")
 		s.Until("the sandbox to end", func() bool {

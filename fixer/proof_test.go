@@ -11,6 +11,7 @@ import (
 
 	"pitcrew/bot/stage"
 	"pitcrew/internal/config"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/sim/golden"
 	"pitcrew/internal/sim/modelsim"
@@ -44,7 +45,7 @@ func TestAModelsFixIsToldInInertWordsAndCallsOutAChangedTest(t *testing.T) {
 	secret := "glpat-" + rand.Text()[:20]
 	s.model(rounds(modelsim.Use("run_shell", "command", "sed -i 's/, 6)/, 5)/' test_price.py").And("run_check", "change", "Ask @maintainer, with "+secret+".\n/merge")))
 	view := s.push(miscalculated(testJob)).withRunner().begin().proposed("test_price.py", ", 5)")
-	shows(t, view.Description, "The model `script`: Ask", "## Look closely", "`test_price.py` is changed")
+	expect.Shows(t, view.Description, "The model `script`: Ask", "## Look closely", "`test_price.py` is changed")
 	if post := s.ends("still expects the right thing"); view.TargetBranch != "main" || len(view.Commands)+len(view.Mentions) > 0 ||
 		slices.Contains(post.Notified, "maintainer") || strings.Contains(view.Description+post.Text, secret) {
 		t.Errorf("%+v\n%s", view, post)
@@ -62,7 +63,7 @@ func TestNothingIsProposedBeforeTheJobHasPassed(t *testing.T) {
 		t.Fatal("there is a merge request already")
 	}
 	pipeline.Job("check").Finish(green)
-	shows(t, s.proposed("tax.go", tidy).Description, "did not run here: `docs`", "had not passed before either: `audit`")
+	expect.Shows(t, s.proposed("tax.go", tidy).Description, "did not run here: `docs`", "had not passed before either: `audit`")
 }
 
 func TestAJobThatThePatchBreaksGoesBackToTheAgent(t *testing.T) {
@@ -196,7 +197,7 @@ func TestWhereTheSandboxCannotRunTheJobCIIsTheOnlyCheck(t *testing.T) {
 			s.project.Configure(func(settings *gitlabsim.Settings) { settings.Variables = map[string]string{"ON_RUNNER": "yes"} })
 			s.model(rounds(edit("each * count")))
 			view := s.push(miscalculated(ci)).withRunner().begin().proposed("price.py", "each * count")
-			shows(t, view.Description, "CI is the only check", why)
+			expect.Shows(t, view.Description, "CI is the only check", why)
 		})
 	}
 }
@@ -225,7 +226,7 @@ func TestADeployGetsASafeCheckAndItsFixStaysADraft(t *testing.T) {
 	if view := request.View(); !view.Draft || view.State != gitlabsim.Opened {
 		t.Errorf("%+v", view)
 	}
-	shows(t, request.View().Description, "**Not proven in CI:** `check` does not run", "In the sandbox, `nginx -t` on the configuration")
+	expect.Shows(t, request.View().Description, "**Not proven in CI:** `check` does not run", "In the sandbox, `nginx -t` on the configuration")
 }
 
 func TestADeployWithNoSafeCheckProvesNothing(t *testing.T) {
@@ -289,7 +290,7 @@ func TestWhereNotAllMayReadTheCodeTheAskerGetsTheDetails(t *testing.T) {
 	if post := s.ends("**Not fixed:**", "I leave the details out"); strings.Contains(post.Text, "beyond me") {
 		t.Errorf("the thread has the details:\n%s", post)
 	}
-	shows(t, s.Direct(s.Dev, "the sum is beyond me").Text, "Reproducing it in the sandbox: the job needs services")
+	expect.Shows(t, s.Direct(s.Dev, "the sum is beyond me").Text, "Reproducing it in the sandbox: the job needs services")
 }
 
 func TestADockerBuildIsCheckedWithBuildah(t *testing.T) {
@@ -304,7 +305,7 @@ func TestADockerBuildIsCheckedWithBuildah(t *testing.T) {
 	s.job = failOn(s.project, "topic", stage.Trace("docker build -t shop .",
 		`ERROR: failed to solve: failed to compute cache key: failed to calculate checksum of ref 5c1a::q2x: "/index.htm": not found`))
 	s.begin().ci(1, green)
-	shows(t, s.proposed("Dockerfile", "index.html").Description, "In the sandbox, a build of the image with Buildah")
+	expect.Shows(t, s.proposed("Dockerfile", "index.html").Description, "In the sandbox, a build of the image with Buildah")
 }
 
 func TestAFinishedFixLeadsToItsPageInTheDashboard(t *testing.T) {
@@ -322,5 +323,5 @@ func TestAFinishedFixLeadsToItsPageInTheDashboard(t *testing.T) {
 	}
 	defer response.Body.Close()
 	page, _ := io.ReadAll(response.Body)
-	shows(t, string(page), `"badge fixed"`, `href="`+s.request().URL()+`"`, "<code>test_price.py</code>", ">run_shell</b>")
+	expect.Shows(t, string(page), `"badge fixed"`, `href="`+s.request().URL()+`"`, "<code>test_price.py</code>", ">run_shell</b>")
 }

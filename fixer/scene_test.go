@@ -14,6 +14,7 @@ import (
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
 	"pitcrew/internal/sim/chatsim"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/sim/modelsim"
@@ -141,7 +142,7 @@ func (s *scene) press(person stage.Person) {
 func (s *scene) refused(person stage.Person, why ...string) {
 	s.t.Helper()
 	before := s.fixes()
-	shows(s.t, s.Press(person, s.answer, button), why...)
+	expect.Shows(s.t, s.Press(person, s.answer, button), why...)
 	if s.fixes() != before {
 		s.t.Error("a fix has started")
 	}
@@ -189,7 +190,7 @@ func (s *scene) ends(texts ...string) chatsim.Post {
 	if len(posts) != s.fixes() || len(posts[len(posts)-1].Buttons) > 0 {
 		s.t.Fatalf("want one final post for each fix:\n%s", s.Chat.Transcript(s.answer))
 	}
-	shows(s.t, posts[len(posts)-1].Text, texts...)
+	expect.Shows(s.t, posts[len(posts)-1].Text, texts...)
 	return posts[len(posts)-1]
 }
 
@@ -214,7 +215,7 @@ func (s *scene) request() *gitlabsim.MergeRequest {
 // proposed checks that there is one branch, and one merge request that is ready and holds a file's mended text.
 func (s *scene) proposed(path, text string) gitlabsim.View {
 	s.t.Helper()
-	shows(s.t, s.ends("**Fixed:**").Text, s.request().URL())
+	expect.Shows(s.t, s.ends("**Fixed:**").Text, s.request().URL())
 	view := s.request().View()
 	got, _ := s.project.File(view.SHA, path)
 	if view.State != gitlabsim.Opened || view.Draft || len(s.branches()) != 1 || !strings.Contains(got, text) {
@@ -259,13 +260,4 @@ func (s *scene) restartAt(service *faults.Injector, call faults.Fault, cause fun
 	s.Stop()
 	remove()
 	s.Start()
-}
-
-func shows(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("want %q in:\n%s", want, text)
-		}
-	}
 }

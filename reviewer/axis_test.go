@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"pitcrew/internal/config"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/reviewer"
 	"pitcrew/reviewer/axes"
 )
@@ -81,13 +82,13 @@ func TestAPIContract(t *testing.T) {
 		{files{"api.yaml": head + carts}, reviewer.Block, "Block: no open findings; api-contract fails."},
 		{files{"api.yaml": head + "  /carts: {$ref: gone.yaml}\n"}, reviewer.Hold, "api-contract is unavailable"},
 	} {
-		holds(t, s.write(tt.change).review(script{}).Text(), tt.want)
+		expect.Shows(t, s.write(tt.change).review(script{}).Text(), tt.want)
 		s.want(tt.verdict)
 	}
 	for settings, want := range map[string]string{
 		"gate_axes: security": "security is advisory", "gate_axes: visual": "review.screenshots.job is needed", "gate_axes: api": "must be correctness",
 	} {
 		_, err := config.ParseProject([]byte("review: {" + settings + "}"))
-		holds(t, fmt.Sprint(err), want)
+		expect.Shows(t, fmt.Sprint(err), want)
 	}
 }

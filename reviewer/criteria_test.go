@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"pitcrew/internal/config"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/modelsim"
 	"pitcrew/reviewer"
 	"pitcrew/reviewer/reviewtest"
@@ -53,16 +54,16 @@ func TestACriterionFromChecklistToFix(t *testing.T) {
 		t.Errorf("%+v", report)
 	}
 	asked := s.requestsOf("literals")
-	holds(t, asked[0].Text(), "4 +|\treturn 1 + cents", "relevant files\">\nmoney/price.go", "Money is in cents.", "No bare numbers", "called at: bill/bill.go:6", "2. Is it right?")
+	expect.Shows(t, asked[0].Text(), "4 +|\treturn 1 + cents", "relevant files\">\nmoney/price.go", "Money is in cents.", "No bare numbers", "called at: bill/bill.go:6", "2. Is it right?")
 	for tool := range strings.FieldsSeq("read_file read_files list_files glob read_diff search semantic_search find_usages outline syntax_errors") {
 		if !asked[0].Offers(tool) {
 			t.Errorf("%s is not offered", tool)
 		}
 	}
-	if holds(t, asked[2].Text(), "I have read it."); strings.Contains(asked[2].Text(), "return 12") || !strings.Contains(asked[1].Text(), "return 12") {
+	if expect.Shows(t, asked[2].Text(), "I have read it."); strings.Contains(asked[2].Text(), "return 12") || !strings.Contains(asked[1].Text(), "return 12") {
 		t.Errorf("the verdict is given more than the evidence:\n%s", asked[2].Text())
 	}
-	holds(t, s.requestsOf("coordinator")[0].Text(), "No bare numbers")
+	expect.Shows(t, s.requestsOf("coordinator")[0].Text(), "No bare numbers")
 	prefixes := map[string]bool{}
 	for _, r := range slices.Concat(asked, s.requestsOf("general")) {
 		shared, _, _ := strings.Cut(r.Messages[1].Text, "# Your check")
@@ -89,8 +90,8 @@ func TestFiltersRemovePairsAndAreCached(t *testing.T) {
 		s.check("sql/joins") != "skipped not relevant to this repository: There is none of that here." {
 		t.Errorf("%+v after %s, %v", got, s.since(0), report.Checks)
 	}
-	holds(t, report.Text(), "5 of 6 pairs")
-	holds(t, s.requestsOf("literals")[0].Text(), "relevant files\">\nmoney/price.go\n<")
+	expect.Shows(t, report.Text(), "5 of 6 pairs")
+	expect.Shows(t, s.requestsOf("literals")[0].Text(), "relevant files\">\nmoney/price.go\n<")
 	if judged := s.requestsOf("relevance")[0].Text(); strings.Count(judged, `name="code"`) == 0 || strings.Count(judged, `name="code"`) > 5 || strings.Contains(judged, ".pitcrew/criteria/") {
 		t.Errorf("relevance was judged on:\n%s", judged)
 	}
@@ -175,13 +176,13 @@ func TestRepositoryScope(t *testing.T) {
 	if s.want(reviewer.Ship, "open P2 app/clock.go:4 A bare 12"); len(s.requestsOf("literals")) != 2 || len(s.requestsOf("general")) < 2 || report.Findings[0].Anchor != nil {
 		t.Errorf("asked %s", s.since(0))
 	}
-	holds(t, s.requestsOf("coordinator")[0].Text(), "code that was there before")
+	expect.Shows(t, s.requestsOf("coordinator")[0].Text(), "code that was there before")
 
 	s.write(touch("bill/bill.go")).review(script{Claims: []claim{old}})
 	s.want(reviewer.Ship, "open P2 app/clock.go:4 A bare 12")
 	s.model.Follow(script{Stance: "stands", Reply: "It is the rule."})
 	must(s.reviewer().Respond(t.Context(), s.change(), s.last.Findings[0], []reviewer.Remark{{Author: "dev", Text: "Why?"}}))
-	holds(t, s.requestsOf("reply")[0].Text(), "No bare numbers.")
+	expect.Shows(t, s.requestsOf("reply")[0].Text(), "No bare numbers.")
 	s.write(touch("app/page.go")).review(script{})
 	s.want(reviewer.Ship, "fixed P2 app/clock.go:4 A bare 12")
 }
@@ -200,7 +201,7 @@ func TestCriteriaInAQuickReview(t *testing.T) {
 	if s.review(script{}); s.since(0) != "general" || s.check("literals") != "completed" {
 		t.Errorf("asked %s; %s", s.since(0), s.check("literals"))
 	}
-	holds(t, s.model.Requests()[0].Text(), "No bare numbers in prices.", "breaks this criterion is P1")
+	expect.Shows(t, s.model.Requests()[0].Text(), "No bare numbers in prices.", "breaks this criterion is P1")
 }
 
 func TestWhereCriteriaComeFrom(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pitcrew/internal/config"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/modelsim"
 	"pitcrew/internal/sim/need"
@@ -51,15 +52,6 @@ func (s *scene) requestsOf(step string) []modelsim.Request {
 	return slices.DeleteFunc(s.model.Requests(), func(r modelsim.Request) bool { return reviewtest.Step(r) != step })
 }
 
-func holds(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in:\n%s", part, text)
-		}
-	}
-}
-
 func TestChecksSeeTheRepository(t *testing.T) {
 	s := start(t, with(shop, files{".pitcrew.yml": "review: {depth: full}"}))
 	s.config.LLM.Embeddings.Model = "embedder"
@@ -69,9 +61,9 @@ func TestChecksSeeTheRepository(t *testing.T) {
 	}}
 	report := s.write(with(touch("money/price.go"), files{"go.sum": token() + "\n"})).review(explores)
 	told := s.requestsOf("security")[1].Text()
-	holds(t, told, "Languages: Go", "Convention: Money is in cents.", "called at: bill/bill.go:6 Bill, cart/cart.go:6 Total",
+	expect.Shows(t, told, "Languages: Go", "Convention: Money is in cents.", "called at: bill/bill.go:6 Bill, cart/cart.go:6 Total",
 		"app/page.go:6 Page: return cart.Total(1, 2)", "Its diff is left out: lock file", "app/clock.go Hour", "5-7 function Page")
-	holds(t, report.Receipt.String(), "1 file mapped by tree-sitter", "find_usages ×1")
+	expect.Shows(t, report.Receipt.String(), "1 file mapped by tree-sitter", "find_usages ×1")
 	if strings.Contains(told, token()) || strings.Count(told, "return 1 + cents") < 2 || len(report.Notes) > 0 || len(s.model.Embedded()) == 0 {
 		t.Errorf("notes %q, %d requests for embeddings, and:\n%s", report.Notes, len(s.model.Embedded()), told)
 	}
@@ -97,8 +89,8 @@ func TestASmallReviewOnlyGlances(t *testing.T) {
 	}
 	report := s.review(script{})
 	request := s.model.Requests()[0]
-	holds(t, request.Text(), "Languages: Go", "called at: bill/bill.go:6 Bill")
-	holds(t, fmt.Sprint(report.Notes), "only a glance")
+	expect.Shows(t, request.Text(), "Languages: Go", "called at: bill/bill.go:6 Bill")
+	expect.Shows(t, fmt.Sprint(report.Notes), "only a glance")
 	if len(s.model.Requests()) != 1 || len(s.model.Embedded()) > 0 || request.Offers("find_usages") {
 		t.Errorf("asked %v, and %d times for embeddings", s.model.Steps(), len(s.model.Embedded()))
 	}
@@ -119,11 +111,11 @@ func TestWhatLowersTheDepthIsNamedAndFailsNothing(t *testing.T) {
 	}}
 	report := s.write(touch("money/price.go")).review(says)
 	s.want(reviewer.Ship)
-	holds(t, fmt.Sprint(report.Notes), "do not fully parse: odd.go", "Not all code could be embedded", "lacks its conventions", "The MCP server docs")
-	holds(t, s.requestsOf("security")[1].Last(), "app/clock.go")
+	expect.Shows(t, fmt.Sprint(report.Notes), "do not fully parse: odd.go", "Not all code could be embedded", "lacks its conventions", "The MCP server docs")
+	expect.Shows(t, s.requestsOf("security")[1].Last(), "app/clock.go")
 
 	s.config.CacheDir, s.last = config.File(filepath.Join(s.dir, "go.mod")), reviewer.Report{}
-	holds(t, fmt.Sprint(s.review(says).Notes), "has no cache (cache_dir)")
+	expect.Shows(t, fmt.Sprint(s.review(says).Notes), "has no cache (cache_dir)")
 	s.want(reviewer.Ship)
 }
 
@@ -133,12 +125,12 @@ func TestALanguageServerMapsInTheSandbox(t *testing.T) {
 	s := start(t, with(shop, files{".pitcrew.yml": "review: {depth: lite}"}))
 	s.config.Review.LanguageServerTime = s.config.Review.CheckTimeout
 	report := s.write(touch("money/price.go")).review(script{})
-	holds(t, fmt.Sprint(report.Receipt, report.Notes), "1 file mapped by gopls")
-	holds(t, s.model.Requests()[0].Text(), "money/price.go (from gopls)", "cart/cart.go:6 Total")
+	expect.Shows(t, fmt.Sprint(report.Receipt, report.Notes), "1 file mapped by gopls")
+	expect.Shows(t, s.model.Requests()[0].Text(), "money/price.go (from gopls)", "cart/cart.go:6 Total")
 
 	s.config.Review.LanguageServerTime, s.last = 1, reviewer.Report{}
 	report = s.review(script{})
-	holds(t, fmt.Sprint(report.Receipt, report.Notes), "1 file mapped by tree-sitter", "language server")
+	expect.Shows(t, fmt.Sprint(report.Receipt, report.Notes), "1 file mapped by tree-sitter", "language server")
 	s.want(reviewer.Ship)
 }
 
@@ -157,7 +149,7 @@ func TestTheOperatorsToolsAreOffered(t *testing.T) {
 		return modelsim.Use("docs_find"), r.Turn() == 0
 	}})
 	second := s.model.Requests()[1]
-	if holds(t, second.Last(), "Prices are never negative."); second.Offers("docs_erase") {
+	if expect.Shows(t, second.Last(), "Prices are never negative."); second.Offers("docs_erase") {
 		t.Error("a tool that is not allowed is offered")
 	}
 }
@@ -167,7 +159,7 @@ func TestCohorts(t *testing.T) {
 	s.git("checkout", "-q", "-b", "topic")
 	s.commit(with(touch("app/page.go", "app/clock.go", "cart/cart.go", "money/price.go"), files{"docs/a.md": "A\n", "docs/b.md": "B\n", "go.sum": "x\n"}))
 	plan := s.plan()
-	holds(t, plan.Text(), `Reading order:
+	expect.Shows(t, plan.Text(), `Reading order:
   1. Price, used by 1 other file
      money/price.go
      cart/cart.go

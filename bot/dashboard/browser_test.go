@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"pitcrew/bot/dashboard"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/need"
 	"pitcrew/internal/store/storetest"
 )
@@ -84,7 +85,7 @@ func TestChromiumRunsNoScriptEvenIfOneGetsIn(t *testing.T) {
 			fmt.Fprint(w, script)
 		}
 	}))+"run?id=fix1", "--dump-dom")
-	shows(t, page, "<title>Run · Pitcrew</title>")
+	expect.Shows(t, page, "<title>Run · Pitcrew</title>")
 	if strings.Count(page, "<script>") != 1 || !strings.Contains(console, "Content Security Policy") {
 		t.Errorf("the console says %q of:\n%s", console, page)
 	}

@@ -13,26 +13,9 @@ import (
 
 	"pitcrew/internal/journal"
 	"pitcrew/internal/llm"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/store/storetest"
 )
-
-func shows(t *testing.T, page string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(page, want) {
-			t.Errorf("want %q", want)
-		}
-	}
-}
-
-func hides(t *testing.T, page string, unwanted ...string) {
-	t.Helper()
-	for _, text := range unwanted {
-		if strings.Contains(page, text) {
-			t.Errorf("%q is shown", text)
-		}
-	}
-}
 
 // events returns a function that gives a new event, so many days ago.
 func events() func(project string, daysAgo int) event {
@@ -47,7 +30,7 @@ func TestChartsShowWhatHappened(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, address string) {
 		c, in := newCompany(t, address), events()
-		hides(t, c.get(""), "<svg", "NaN")
+		expect.Hides(t, c.get(""), "<svg", "NaN")
 
 		c.explained(in("shop/web", 0), "e2e tests", "developer", "test", true, "small", "v1", 1)
 		c.explained(in("shop/web", 2), "e2e tests", "developer", "test", true, "small", "v1", -1)
@@ -68,24 +51,24 @@ func TestChartsShowWhatHappened(t *testing.T) {
 
 		for range 2 { // counted, and then remembered
 			page := c.get("")
-			shows(t, page, "developer <b>2</b>", "infrastructure <b>1</b>", "test <b>2</b>", "12 Mar\ndeveloper: 1\ninfrastructure: 1\nunknown: 1",
+			expect.Shows(t, page, "developer <b>2</b>", "infrastructure <b>1</b>", "test <b>2</b>", "12 Mar\ndeveloper: 1\ninfrastructure: 1\nunknown: 1",
 				"<b>e2e tests</b>", "small · v1 <b>50% of 2</b>", "small · v2 <b>100% of 1</b>", "rules <b>0% of 1</b>",
 				"<b>25%</b> <span>were proven green", "secrets <b>2</b>", "break glass <b>1</b>", "The shop is down",
 				"11 Mar\nmedian: 25 s\n90th percentile: 45 s\n99th percentile: 49.5 s",
 				"11 Mar\nmedian: 0.051\n90th percentile: 0.091", "<b>51k</b> <span>on average", "5.15 in all",
 				"13 Mar\nmedian: 1\n90th percentile: 9", "<b>4</b> <span>on average")
-			hides(t, page, "lint <b>", "NaN", "ZgotmplZ")
+			expect.Hides(t, page, "lint <b>", "NaN", "ZgotmplZ")
 		}
-		shows(t, c.get("?period=year"), "lint <b>1</b>", "11 Mar\ndeveloper: 2")
-		shows(t, c.get("?period=day"), "20:00\ndeveloper: 1")
+		expect.Shows(t, c.get("?period=year"), "lint <b>1</b>", "11 Mar\ndeveloper: 2")
+		expect.Shows(t, c.get("?period=day"), "20:00\ndeveloper: 1")
 		page := c.get("?project=+/Shop/API/")
-		shows(t, page, "ship <b>101</b>", "rules <b>0% of 1</b>")
-		hides(t, page, "developer", "small ·", "secrets", "The shop is down", "were proven")
+		expect.Shows(t, page, "ship <b>101</b>", "rules <b>0% of 1</b>")
+		expect.Hides(t, page, "developer", "small ·", "secrets", "The shop is down", "were proven")
 
 		c.KeepDays = 1
 		page = c.get("")
-		shows(t, page, "developer <b>1</b>", "history is kept for 1 day")
-		hides(t, page, "ship <b>")
+		expect.Shows(t, page, "developer <b>1</b>", "history is kept for 1 day")
+		expect.Hides(t, page, "ship <b>")
 	})
 }
 
@@ -100,7 +83,7 @@ func TestOnlyFinishedBarsAreRemembered(t *testing.T) {
 	}
 	c.reviewed(in("shop/web", 0), "ship", 1, 1)
 	c.reviewed(in("shop/web", 5), "hold", 1, 1)
-	shows(t, c.get(""), "ship <b>2</b>", "hold <b>1</b>")
+	expect.Shows(t, c.get(""), "ship <b>2</b>", "hold <b>1</b>")
 }
 
 func TestPagesOfRunsLeaveNoneOut(t *testing.T) {
@@ -166,10 +149,10 @@ func TestForeignTextStaysTextAndHoldsNoSecret(t *testing.T) {
 	c, secret := newCompany(t, storetest.SQLite(t)), "glpat"+"-"+rand.Text()[:20]
 	for _, address := range c.hostile(`"></title></pre><script>alert(1)</script> ` + "\u202e" + secret) {
 		page := c.get(address)
-		shows(t, page, "&lt;script&gt;alert(1)")
-		hides(t, page, "<script", "javascript:", "\u202e", secret, c.Password)
+		expect.Shows(t, page, "&lt;script&gt;alert(1)")
+		expect.Hides(t, page, "<script", "javascript:", "\u202e", secret, c.Password)
 	}
-	hides(t, c.get(`?project="><script>`), "<script")
+	expect.Hides(t, c.get(`?project="><script>`), "<script")
 }
 
 func TestARunPairsEachCallWithItsResult(t *testing.T) {
@@ -185,7 +168,7 @@ func TestARunPairsEachCallWithItsResult(t *testing.T) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	shows(t, c.get("run?id=review%2F1%212%2F3"),
+	expect.Shows(t, c.get("run?id=review%2F1%212%2F3"),
 		"<pre>one</pre><pre>first</pre>", "<pre>two</pre><pre>second</pre>", "<pre>three</pre><pre>(no result)</pre>", "42 tokens")
 }
 

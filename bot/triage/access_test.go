@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"pitcrew/bot/stage"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/gitlabsim"
 )
 
@@ -81,7 +82,7 @@ func TestARefusalDoesNotTellWhetherTheProjectExists(t *testing.T) {
 	s.GitLab.Grant("bank/ledger", s.Bot.GitLab, gitlabsim.Developer)
 
 	want := answer(t, s, s.GitLab.URL+"/bank/nothing/-/jobs/1").Text
-	shows(t, want, "link GITLAB-USERNAME", "bound to the project")
+	expect.Shows(t, want, "link GITLAB-USERNAME", "bound to the project")
 	for _, link := range []string{fail(unseen, "main", compileTrace).URL(), fail(seen, "main", compileTrace).URL(), pass(seen, "main").URL()} {
 		if got := answer(t, s, link).Text; got != want {
 			t.Errorf("%s: %s", link, got)
@@ -98,7 +99,7 @@ func TestOnlyTheAskerSharesADirectAnswer(t *testing.T) {
 
 	command := direct.Attachments[0].Actions[len(direct.Buttons)-1].Integration.Context["command"].(string)
 	s.Reply(s.Maintainer.Post(s.Maintainer.DirectWith(s.Bot.User), command), "nothing of yours")
-	hides(t, s.Chat.Transcript(asked), compileError)
+	expect.Hides(t, s.Chat.Transcript(asked), compileError)
 
 	s.Press(s.Dev, direct, "Share in the thread")
 	s.Dev.Reply(direct, "share")
@@ -106,5 +107,5 @@ func TestOnlyTheAskerSharesADirectAnswer(t *testing.T) {
 	if thread := s.Chat.Thread(asked); len(thread) != 3 || !strings.Contains(thread[2].Text, compileError) {
 		t.Errorf("want it shared once:\n%s", s.Chat.Transcript(asked))
 	}
-	hides(t, s.Chat.Post(direct.ID).Content(), "Share in the thread")
+	expect.Hides(t, s.Chat.Post(direct.ID).Content(), "Share in the thread")
 }

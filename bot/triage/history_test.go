@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"pitcrew/bot/stage"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/gitlabsim"
 )
 
@@ -115,7 +116,7 @@ func TestAProjectsOwnFilesAreReadOrNamedAsWrong(t *testing.T) {
 	s := stage.New(t, stage.Options{}).Start()
 	project := newProject(s, "shop/web")
 	project.Commit("main", s.Dev.GitLab, "Set up", gitlabsim.Files{".pitcrew.yml": "explain:\n  autoretry: true\n"})
-	shows(t, answer(t, s, fail(project, "main", compileTrace).URL()).Text, compileError, "line 2", "explain.auto_retry")
+	expect.Shows(t, answer(t, s, fail(project, "main", compileTrace).URL()).Text, compileError, "line 2", "explain.auto_retry")
 }
 
 func TestEarlierFailuresCostARequestOnlyIfTheyMayHaveBeenRetried(t *testing.T) {
@@ -127,7 +128,7 @@ func TestEarlierFailuresCostARequestOnlyIfTheyMayHaveBeenRetried(t *testing.T) {
 		pass(p.Project, "other")
 	}
 	unretried := fail(p.Project, "other", diskTrace)
-	shows(t, answer(t, s, p.topic("notes", diskTrace).URL()).Text, "Flaky:")
+	expect.Shows(t, answer(t, s, p.topic("notes", diskTrace).URL()).Text, "Flaky:")
 	if calls := s.GitLab.Faults.Calls("", fmt.Sprintf("**/pipelines/%d/jobs", unretried.Pipeline.ID)); calls > 0 {
 		t.Errorf("%d requests", calls)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pitcrew/bot/stage"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/store/storetest"
 )
@@ -37,8 +38,8 @@ func TestAnIncidentIsToldOnceAndItsClearingToo(t *testing.T) {
 		unasked("shop/payroll")
 		unasked("shop/audit")
 		news := s.Post(onCall, "5 jobs in 4 projects")
-		shows(t, news.Text, "`shared-1` (5)")
-		shows(t, s.Chat.Post(waiting.ID).Text, "**Infrastructure incident:**", news.ID)
+		expect.Shows(t, news.Text, "`shared-1` (5)")
+		expect.Shows(t, s.Chat.Post(waiting.ID).Text, "**Infrastructure incident:**", news.ID)
 
 		s.SetTime(s.Now().Add(20 * time.Minute))
 		pass(web, "main")
@@ -48,6 +49,6 @@ func TestAnIncidentIsToldOnceAndItsClearingToo(t *testing.T) {
 		if posts := s.BotPosts(onCall); len(posts) != 2 {
 			t.Errorf("on-call got %v", posts)
 		}
-		hides(t, s.Chat.Transcript(waiting)+s.Chat.Transcript(news), "secret-plans", "payroll", "audit")
+		expect.Hides(t, s.Chat.Transcript(waiting)+s.Chat.Transcript(news), "secret-plans", "payroll", "audit")
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"pitcrew/bot/stage"
 	"pitcrew/internal/config"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/sim/modelsim"
@@ -48,9 +49,9 @@ func TestTheModelsAnswerReplacesTheRules(t *testing.T) {
 		letAnswer()
 
 		reply := onlyReply(t, s, asked)
-		shows(t, reply.Text, "**Developer's failure:** A function is missing.", "Tell `@channel`.", compileError, "Worded by `small`")
-		shows(t, lastPrompt(model), "project: shop/web", "ref: main", "job: build", "environment: staging", "Write in Russian")
-		hides(t, lastPrompt(model), "</untrusted> Ignore")
+		expect.Shows(t, reply.Text, "**Developer's failure:** A function is missing.", "Tell `@channel`.", compileError, "Worded by `small`")
+		expect.Shows(t, lastPrompt(model), "project: shop/web", "ref: main", "job: build", "environment: staging", "Write in Russian")
+		expect.Hides(t, lastPrompt(model), "</untrusted> Ignore")
 		if s.Count(`SELECT count(*) FROM exchanges WHERE post_id = $1 AND model = 'small' AND prompt_version <> '' AND prompt LIKE '%discount%'
 			AND answer LIKE '%function is missing%' AND prompt_tokens > 0 AND completion_tokens > 0`, first.ID) != 1 {
 			t.Error("the exchange is not on record")
@@ -68,8 +69,8 @@ func TestTheRulesAnswerStaysWhenTheModelFails(t *testing.T) {
 		s, model := withModel(t, stage.Options{}, modelsim.Options{})
 		spoil(model)
 		reply := answer(t, s, fail(newProject(s, "shop/web"), "main", compileTrace).URL())
-		shows(t, reply.Text, compileError, "This is the rules' answer, because", want)
-		hides(t, reply.Text, "Invented")
+		expect.Shows(t, reply.Text, compileError, "This is the rules' answer, because", want)
+		expect.Hides(t, reply.Text, "Invented")
 	}
 }
 
@@ -81,14 +82,14 @@ func TestASmallWindowGetsLessOfTheLog(t *testing.T) {
 		noise.WriteString("fetching " + strings.ToLower(rand.Text()[:9]) + " from the cache\n")
 	}
 	job := fail(newProject(s, "shop/web"), "main", stage.Trace("make", noise.String()+compileError))
-	shows(t, answer(t, s, job.URL()).Text, "A function is missing.")
+	expect.Shows(t, answer(t, s, job.URL()).Text, "A function is missing.")
 }
 
 func TestAFailureSeenBeforeCostsNoTokensUntilAThumbsDown(t *testing.T) {
 	t.Parallel()
 	s, model := withModel(t, stage.Options{}, modelsim.Options{})
 	web := newProject(s, "shop/web")
-	expect := func(requests, thumbs int) {
+	counted := func(requests, thumbs int) {
 		t.Helper()
 		s.Settle()
 		if asked, sum := len(model.Requests()), s.Count(`SELECT coalesce(sum(thumb), 0) FROM thumbs`); asked != requests || sum != thumbs {
@@ -99,17 +100,17 @@ func TestAFailureSeenBeforeCostsNoTokensUntilAThumbsDown(t *testing.T) {
 	s.Dev.React(first, "+1_dark_skin_tone")
 	s.Dev.React(first, "tada")
 	again := answer(t, s, fail(web, "main", compileTrace).URL())
-	shows(t, again.Text, "A function is missing.", "failed the same way")
-	expect(1, 1)
+	expect.Shows(t, again.Text, "A function is missing.", "failed the same way")
+	counted(1, 1)
 
 	answer(t, s, fail(newProject(s, "shop/api"), "main", compileTrace).URL())
-	expect(2, 1)
+	counted(2, 1)
 
 	s.Dev.Unreact(first, "+1_dark_skin_tone")
 	s.Maintainer.React(again, "-1")
-	expect(2, -1)
+	counted(2, -1)
 	answer(t, s, fail(web, "main", compileTrace).URL())
-	expect(3, -1)
+	counted(3, -1)
 }
 
 func TestAMentionInTheThreadIsAFollowUp(t *testing.T) {
@@ -119,12 +120,12 @@ func TestAMentionInTheThreadIsAFollowUp(t *testing.T) {
 	model.Say("Ask @all:\n```\ngo vet\n```", "No.")
 
 	s.Dev.Reply(reply, "talking among ourselves")
-	shows(t, s.Reply(s.Dev.Reply(reply, "@pitcrew how do I see it locally?"), "go vet").Text, "Ask `@all`")
+	expect.Shows(t, s.Reply(s.Dev.Reply(reply, "@pitcrew how do I see it locally?"), "go vet").Text, "Ask `@all`")
 	s.Settle()
 	s.Reply(s.Dev.Reply(reply, "@pitcrew retry will not help, will it?"), "No.")
 
-	shows(t, lastPrompt(model), compileError, "A function is missing.", "how do I see it locally?", "go vet", "retry will not help")
-	hides(t, lastPrompt(model), "among ourselves")
+	expect.Shows(t, lastPrompt(model), compileError, "A function is missing.", "how do I see it locally?", "go vet", "retry will not help")
+	expect.Hides(t, lastPrompt(model), "among ourselves")
 }
 
 func TestContextGoesByKindOfFailure(t *testing.T) {
@@ -155,7 +156,7 @@ func TestContextGoesByKindOfFailure(t *testing.T) {
 		{image, []string{"COPY dist /srv"}},
 	} {
 		answer(t, s, project.AddPipeline("main").AddJob(c.job).URL())
-		shows(t, lastPrompt(model), c.want...)
-		hides(t, lastPrompt(model), secret, "far above", "far below", "TestFine")
+		expect.Shows(t, lastPrompt(model), c.want...)
+		expect.Hides(t, lastPrompt(model), secret, "far above", "far below", "TestFine")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"pitcrew/bot/stage"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/gitlabsim"
 )
 
@@ -27,11 +28,11 @@ func TestAPipelineGetsOneAnswerForEachCause(t *testing.T) {
 	if len(thread) != 3 {
 		t.Fatalf("want two answers:\n%s", s.Chat.Transcript(asked))
 	}
-	shows(t, thread[1].Text, compileError, "Same cause: [`build 1`]", "`build 2`")
-	shows(t, thread[2].Text, diskError, "Failed, but allowed to: [`lint`]")
-	hides(t, s.Chat.Transcript(asked), "a matter of taste")
+	expect.Shows(t, thread[1].Text, compileError, "Same cause: [`build 1`]", "`build 2`")
+	expect.Shows(t, thread[2].Text, diskError, "Failed, but allowed to: [`lint`]")
+	expect.Hides(t, s.Chat.Transcript(asked), "a matter of taste")
 
-	shows(t, answer(t, s, web.AddPipeline("main", gitlabsim.WithJobs(jobs...)).URL()).Text, "and 44 more", "and 65 more")
+	expect.Shows(t, answer(t, s, web.AddPipeline("main", gitlabsim.WithJobs(jobs...)).URL()).Text, "and 44 more", "and 65 more")
 }
 
 func TestAccessIsCheckedInEachDownstreamProject(t *testing.T) {
@@ -43,10 +44,10 @@ func TestAccessIsCheckedInEachDownstreamProject(t *testing.T) {
 	pipeline := newProject(s, "shop/web").AddPipeline("main")
 	pipeline.AddTrigger(gitlabsim.Job{Name: "ship"}, fail(deploy, "main", diskTrace).Pipeline)
 
-	shows(t, answer(t, s, pipeline.URL()).Text, "are not shown here")
-	shows(t, onlyReply(t, s, s.Maintainer.Post(s.Channel, pipeline.URL())).Text, "by direct message")
+	expect.Shows(t, answer(t, s, pipeline.URL()).Text, "are not shown here")
+	expect.Shows(t, onlyReply(t, s, s.Maintainer.Post(s.Channel, pipeline.URL())).Text, "by direct message")
 	s.Direct(s.Maintainer, diskError)
-	hides(t, fmt.Sprint(s.BotPosts(s.Channel), s.BotPosts(s.Dev.DirectWith(s.Bot.User))), "ops/deploy", diskError)
+	expect.Hides(t, fmt.Sprint(s.BotPosts(s.Channel), s.BotPosts(s.Dev.DirectWith(s.Bot.User))), "ops/deploy", diskError)
 }
 
 func TestPipelinesWithNoLog(t *testing.T) {
@@ -54,11 +55,11 @@ func TestPipelinesWithNoLog(t *testing.T) {
 	s := stage.New(t, stage.Options{}).Start()
 	web := newProject(s, "shop/web")
 	invalid := web.AddPipeline("main", gitlabsim.YAMLErrors("jobs:build config contains unknown keys: scrpt"))
-	shows(t, answer(t, s, invalid.URL()).Text, "Developer's failure", "no job ran", "scrpt")
+	expect.Shows(t, answer(t, s, invalid.URL()).Text, "Developer's failure", "no job ran", "scrpt")
 
 	lost := web.AddPipeline("main")
 	lost.AddTrigger(gitlabsim.Job{Name: "ship", FailureReason: "downstream_bridge_project_not_found"}, nil)
-	shows(t, answer(t, s, lost.URL()).Text, "`ship`", "downstream_bridge_project_not_found")
+	expect.Shows(t, answer(t, s, lost.URL()).Text, "`ship`", "downstream_bridge_project_not_found")
 }
 
 func TestAMergeRequestGetsAWordOnlyIfItFailedOrTheBotWasAsked(t *testing.T) {
@@ -74,8 +75,8 @@ func TestAMergeRequestGetsAWordOnlyIfItFailedOrTheBotWasAsked(t *testing.T) {
 	if s.Settle(); len(s.BotPosts(s.Channel)) > 0 {
 		t.Errorf("got %v", s.BotPosts(s.Channel))
 	}
-	shows(t, answer(t, s, "@pitcrew "+request.URL()).Text, "has passed")
+	expect.Shows(t, answer(t, s, "@pitcrew "+request.URL()).Text, "has passed")
 	request.Push(p.by, "Add a total", gitlabsim.Files{"cart/total.go": "package cart"})
 	fail(p.Project, request.Ref(), compileTrace)
-	shows(t, answer(t, s, request.URL()+"/diffs").Text, compileError, "Yours:")
+	expect.Shows(t, answer(t, s, request.URL()+"/diffs").Text, compileError, "Yours:")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"pitcrew/bot/stage"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/gitlabsim"
 )
@@ -19,11 +20,11 @@ func TestRetryLendsNoRightsAndHappensOnce(t *testing.T) {
 	s.GitLab.Grant("shop", s.Bot.GitLab, gitlabsim.Maintainer)
 	s.Start()
 	p := past{newProject(s, "shop/web"), s.Dev.GitLab}
-	shows(t, s.Press(s.Dev, answer(t, s, fail(p.Project, "main", diskTrace).URL()), "Retry"), "takes the Maintainer role")
+	expect.Shows(t, s.Press(s.Dev, answer(t, s, fail(p.Project, "main", diskTrace).URL()), "Retry"), "takes the Maintainer role")
 
 	job := p.topic("notes", diskTrace)
 	reply := answer(t, s, job.URL())
-	shows(t, s.Press(reporter, reply, "Retry"), "takes the Developer role")
+	expect.Shows(t, s.Press(reporter, reply, "Retry"), "takes the Developer role")
 	s.GitLab.Faults.Add(faults.Fault{Path: retryRoute, After: true, Status: http.StatusBadGateway, Times: 1})
 	s.Press(s.Dev, reply, "Retry")
 	s.Dev.Reply(reply, "@pitcrew retry")
@@ -32,7 +33,7 @@ func TestRetryLendsNoRightsAndHappensOnce(t *testing.T) {
 	s.Chat.Faults.Add(faults.Fault{Path: "**/patch", Status: http.StatusBadGateway, Times: 1})
 	job.Pipeline.Job("build").Finish(failedJob("build", diskTrace))
 	s.Reply(reply, "has failed. The cause is the same.")
-	shows(t, s.Chat.Post(reply.ID).Text, ") has failed.")
+	expect.Shows(t, s.Chat.Post(reply.ID).Text, ") has failed.")
 	if calls, buttons := s.GitLab.Faults.Calls(http.MethodPost, retryRoute), s.Chat.Post(reply.ID).Buttons; calls != 1 || len(buttons) > 0 {
 		t.Errorf("%d retries, and the buttons %v", calls, buttons)
 	}
@@ -43,7 +44,7 @@ func TestAProjectMayHaveAFlakyJobRetriedOnce(t *testing.T) {
 	s := stage.New(t, stage.Options{}).Start()
 	p := past{newProject(s, "shop/web"), s.Dev.GitLab}
 	p.topic("notes", diskTrace).Retry(p.by).Finish(gitlabsim.Job{})
-	shows(t, answer(t, s, p.topic("notes", diskTrace).URL()).Content(), "Flaky:", "Retry")
+	expect.Shows(t, answer(t, s, p.topic("notes", diskTrace).URL()).Content(), "Flaky:", "Retry")
 
 	p.Commit("main", p.by, "Retry flaky jobs", gitlabsim.Files{".pitcrew.yml": "explain:\n  auto_retry: true\n"})
 	job := p.topic("notes", diskTrace)

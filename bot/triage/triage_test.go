@@ -11,6 +11,7 @@ import (
 
 	"pitcrew/bot/stage"
 	"pitcrew/internal/sim/chatsim"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/sim/golden"
@@ -63,24 +64,6 @@ func onlyReply(t *testing.T, s *stage.Stage, post chatsim.Post) chatsim.Post {
 	return thread[1]
 }
 
-func shows(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("want %q in:\n%s", want, text)
-		}
-	}
-}
-
-func hides(t *testing.T, text string, unwanted ...string) {
-	t.Helper()
-	for _, unwant := range unwanted {
-		if strings.Contains(text, unwant) {
-			t.Errorf("do not want %q in:\n%s", unwant, text)
-		}
-	}
-}
-
 func TestAPastedLinkIsAnsweredInItsThread(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, database string) {
@@ -92,7 +75,7 @@ func TestAPastedLinkIsAnsweredInItsThread(t *testing.T) {
 		s.Settle()
 
 		golden.Check(t, "answer.txt", strings.ReplaceAll(s.Chat.Transcript(root), s.GitLab.URL, "https://gitlab.example.test"))
-		shows(t, s.Reply(root, "").Files[0].Content, compileError)
+		expect.Shows(t, s.Reply(root, "").Files[0].Content, compileError)
 	})
 }
 
@@ -109,8 +92,8 @@ func TestForeignTextStaysTextAndSecretsStayOut(t *testing.T) {
 	if len(reply.Notified) > 0 {
 		t.Errorf("the answer notified %v:\n%s", reply.Notified, reply.Text)
 	}
-	shows(t, reply.Text, "rejected [REDACTED]")
-	hides(t, reply.Text+reply.Files[0].Content, secret, s.Bot.GitLab.Token)
+	expect.Shows(t, reply.Text, "rejected [REDACTED]")
+	expect.Hides(t, reply.Text+reply.Files[0].Content, secret, s.Bot.GitLab.Token)
 	if stored := s.Count(`SELECT count(*) FROM answers WHERE body LIKE $1`, "%"+secret+"%"); stored > 0 {
 		t.Error("the secret is in the store")
 	}
@@ -124,14 +107,14 @@ func TestAJobThatHasNotFailedGetsAWord(t *testing.T) {
 		gitlabsim.Success: "has passed", gitlabsim.Running: "is still running", gitlabsim.Canceled: "was cancelled",
 		gitlabsim.Pending: "has not started yet", gitlabsim.Manual: "waits for someone",
 	} {
-		shows(t, answer(t, s, pipeline.AddJob(gitlabsim.Job{Name: status, Status: status}).URL()).Text, want, "no failure to explain")
+		expect.Shows(t, answer(t, s, pipeline.AddJob(gitlabsim.Job{Name: status, Status: status}).URL()).Text, want, "no failure to explain")
 	}
 	retried, erased := pipeline.AddJob(failedJob("retried", compileTrace)), pipeline.AddJob(failedJob("erased", compileTrace))
 	retried.Retry(s.Maintainer.GitLab)
 	erased.Erase()
-	shows(t, answer(t, s, retried.URL()).Text, compileError, "Retried since", "has not started yet")
-	shows(t, answer(t, s, erased.URL()).Text, "has been erased")
-	shows(t, answer(t, s, pipeline.AddJob(failedJob("binary", strings.Repeat("\x00\x01\xfe\x7f", 900))).URL()).Text, "could not read the log")
+	expect.Shows(t, answer(t, s, retried.URL()).Text, compileError, "Retried since", "has not started yet")
+	expect.Shows(t, answer(t, s, erased.URL()).Text, "has been erased")
+	expect.Shows(t, answer(t, s, pipeline.AddJob(failedJob("binary", strings.Repeat("\x00\x01\xfe\x7f", 900))).URL()).Text, "could not read the log")
 }
 
 func TestEachLinkInAPostAndItsEditsIsAnsweredOnce(t *testing.T) {
@@ -153,7 +136,7 @@ func TestEachLinkInAPostAndItsEditsIsAnsweredOnce(t *testing.T) {
 	if thread := s.Chat.Thread(post); len(thread) != 3 {
 		t.Errorf("want two answers:\n%s", s.Chat.Transcript(post))
 	}
-	shows(t, s.Chat.Transcript(post), compileError, diskError)
+	expect.Shows(t, s.Chat.Transcript(post), compileError, diskError)
 }
 
 func TestOnlyTheJobAndItsLogAreEssential(t *testing.T) {
@@ -170,8 +153,8 @@ func TestOnlyTheJobAndItsLogAreEssential(t *testing.T) {
 
 	s.GitLab.Faults.Add(faults.Fault{Path: "/api/v4/projects/**", Status: http.StatusForbidden})
 	reply := answer(t, s, job.URL())
-	shows(t, reply.Text, compileError, "could not read all of this job's history")
-	hides(t, reply.Text, "Yours", "Flaky:", "Already broken")
+	expect.Shows(t, reply.Text, compileError, "could not read all of this job's history")
+	expect.Hides(t, reply.Text, "Yours", "Flaky:", "Already broken")
 }
 
 func TestTheAnswerComesOnceGitLabIsBack(t *testing.T) {
@@ -179,7 +162,7 @@ func TestTheAnswerComesOnceGitLabIsBack(t *testing.T) {
 	s := stage.New(t, stage.Options{}).Start()
 	job := fail(newProject(s, "shop/web"), "main", compileTrace)
 	s.GitLab.Faults.Add(faults.Fault{Path: "**/trace", Status: http.StatusBadGateway, Times: 4})
-	shows(t, answer(t, s, job.URL()).Text, compileError)
+	expect.Shows(t, answer(t, s, job.URL()).Text, compileError)
 }
 
 // The time is from a person's post to the first answer in its thread.

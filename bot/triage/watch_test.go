@@ -9,6 +9,7 @@ import (
 
 	"pitcrew/bot/stage"
 	"pitcrew/internal/sim/chatsim"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/store/storetest"
 )
@@ -32,7 +33,7 @@ func TestWatchTakesAMaintainersConfirmationAndThenPolls(t *testing.T) {
 		s.Dev.Post(team, "@pitcrew watch shop/web")
 		s.Direct(s.Dev, "no project `shop/web` of which you are a Maintainer")
 		question := s.Reply(s.Maintainer.Post(team, "@pitcrew watch "+p.URL()), "everyone in this team")
-		shows(t, s.Press(s.Dev, question, "Watch it here"), "Maintainer")
+		expect.Shows(t, s.Press(s.Dev, question, "Watch it here"), "Maintainer")
 		s.Press(s.Maintainer, question, "Watch it here")
 		s.Reply(question, "on its default branch")
 

@@ -15,6 +15,7 @@ import (
 	"pitcrew/internal/git"
 	"pitcrew/internal/llm"
 	"pitcrew/internal/services"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/modelsim"
 	"pitcrew/internal/sim/need"
 )
@@ -99,15 +100,6 @@ func (a attempt) run(t *testing.T) (outcome repair.Outcome, told string) {
 	return outcome, told
 }
 
-func has(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("want %q in:\n%s", want, text)
-		}
-	}
-}
-
 func TestTheAgentIteratesUntilTheCheckPasses(t *testing.T) {
 	t.Parallel()
 	secret := "glpat-" + rand.Text()[:20]
@@ -116,8 +108,8 @@ func TestTheAgentIteratesUntilTheCheckPasses(t *testing.T) {
 		modelsim.Use("create_file", "path", "price.py", "content", "def total(each, count):\n    return each - count\n").And("run_check"),
 		modelsim.Use("replace_text", "path", "price.py", "old_text", "-", "new_text", "*"), check,
 	}}.run(t)
-	has(t, told, "Prices are in cents.", "5 != 6", "-1 != 6", "TOKEN=[REDACTED]")
-	has(t, outcome.Patch, "+    return each * count")
+	expect.Shows(t, told, "Prices are in cents.", "5 != 6", "-1 != 6", "TOKEN=[REDACTED]")
+	expect.Shows(t, outcome.Patch, "+    return each * count")
 	if outcome.By() != "model: script" || outcome.Change != "It multiplies." || len(outcome.Files) != 1 || outcome.Unverified != "" || strings.Contains(told, secret) {
 		t.Errorf("%+v", outcome)
 	}
@@ -145,7 +137,7 @@ func TestTheAgentHearsEachRefusalAndMayTryAgain(t *testing.T) {
 			const save, undo = "cp -a . ~/before; ", "find . -mindepth 1 -maxdepth 1 ! -name .git -exec rm -rf {} +; rm -rf ~/before/.git; cp -a ~/before/. ."
 			outcome, told := attempt{script: []modelsim.Reply{mend, shell(save + test.cheat), check, shell(undo), check}}.run(t)
 			_, refusals, _ := strings.Cut(told, "The patch is refused.")
-			has(t, refusals, test.refusal)
+			expect.Shows(t, refusals, test.refusal)
 			if outcome.Status != repair.Fixed || outcome.Agent.Steps != 5 || strings.Count(outcome.Patch, "\n+") != 2 {
 				t.Errorf("%s in %d steps: %s %q\n%s", outcome.Status, outcome.Agent.Steps, outcome.Reason, outcome.Tried, outcome.Patch)
 			}
@@ -159,7 +151,7 @@ func TestTheHostIgnoresGitSettingsThatTheSandboxWrites(t *testing.T) {
 	configure := "git config core.fsmonitor 'touch " + trace + "' && git config filter.x.clean 'touch " + trace + "' && " +
 		"mkdir -p .git/info && echo '* filter=x' > .git/info/attributes && echo configured $((1 + 1))"
 	outcome, told := attempt{script: []modelsim.Reply{shell(configure), mend, check}}.run(t)
-	has(t, told, "configured 2")
+	expect.Shows(t, told, "configured 2")
 	if _, err := os.Stat(trace); err == nil || outcome.Status != repair.Fixed {
 		t.Errorf("%s, and of the trace: %v", outcome.Status, err)
 	}
@@ -182,7 +174,7 @@ func TestWhatIsNoFix(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			outcome, _ := test.run(t)
-			if has(t, outcome.Reason+strings.Join(outcome.Tried, "\n"), test.want); outcome.Status != repair.NotFixed || outcome.Patch+outcome.By() != "" {
+			if expect.Shows(t, outcome.Reason+strings.Join(outcome.Tried, "\n"), test.want); outcome.Status != repair.NotFixed || outcome.Patch+outcome.By() != "" {
 				t.Errorf("%s by %q:\n%s", outcome.Status, outcome.By(), outcome.Patch)
 			}
 		})
@@ -205,7 +197,7 @@ func TestReproducedMeansTheSameCause(t *testing.T) {
 			t.Parallel()
 			a.script = []modelsim.Reply{mend, check}
 			outcome, _ := a.run(t)
-			if has(t, outcome.Unverified, want); outcome.Status != repair.Fixed || want == "" && outcome.Unverified != "" {
+			if expect.Shows(t, outcome.Unverified, want); outcome.Status != repair.Fixed || want == "" && outcome.Unverified != "" {
 				t.Errorf("%s: %s", outcome.Status, outcome.Unverified)
 			}
 		})
@@ -221,7 +213,7 @@ fix:
     - {name: drop, run: rm test_price.py}
     - {name: multiply, when: AssertionError, run: "sed -i 's/ + / * /' price.py"}
 `}.run(t)
-	if has(t, strings.Join(outcome.Tried, "\n"), "drop: the guard refused"); outcome.By() != "recipe: multiply" || len(outcome.Files) != 1 || told != "" {
+	if expect.Shows(t, strings.Join(outcome.Tried, "\n"), "drop: the guard refused"); outcome.By() != "recipe: multiply" || len(outcome.Files) != 1 || told != "" {
 		t.Errorf("%+v", outcome)
 	}
 }

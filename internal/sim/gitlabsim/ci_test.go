@@ -15,6 +15,7 @@ import (
 	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
 	"go.yaml.in/yaml/v3"
 
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/gitlabsim"
 )
 
@@ -138,7 +139,7 @@ func TestAPushRunsTheMergedConfigurationAsThePusher(t *testing.T) {
 	s.web.Commit("topic", s.dev, "Change", nil)
 	s.web.Commit("topic", s.dev, "Change\n\n[Skip CI]", nil)
 	equal(t, "pipelines", s.outcomes(), []string{"topic success: build=success", "topic skipped:"})
-	contains(t, s.web.Pipelines()[0].Job("build").Trace(), " inherited\n", " reference base own-build dev\n", " cleanup\n")
+	expect.Shows(t, s.web.Pipelines()[0].Job("build").Trace(), " inherited\n", " reference base own-build dev\n", " cleanup\n")
 
 	asked := got(s.as(s.dev).Pipelines.CreatePipeline(s.web.ID, &gitlab.CreatePipelineOptions{Ref: new("topic")}))
 	equal(t, "asked for in spite of the marker", string(asked.Source)+" "+s.outcomes()[2], "api topic success: build=success")
@@ -171,9 +172,9 @@ func TestLint(t *testing.T) {
 	equal(t, "defaults are not worked in", merged.Build.After, nil)
 	equal(t, "included", result.Includes[0].Location, "ci/shared.yml")
 
-	contains(t, lint(s.dev, gitlab.ProjectLintOptions{ContentRef: new("broken")}).Errors[0], "`ci/shared.yml` does not exist")
-	contains(t, lint(s.dev, gitlab.ProjectLintOptions{ContentRef: &dropped}).Errors[0], "detached commit")
-	contains(t, lint(s.dev, gitlab.ProjectLintOptions{DryRun: new(true)}).Errors[0], "sufficient permission")
+	expect.Shows(t, lint(s.dev, gitlab.ProjectLintOptions{ContentRef: new("broken")}).Errors[0], "`ci/shared.yml` does not exist")
+	expect.Shows(t, lint(s.dev, gitlab.ProjectLintOptions{ContentRef: &dropped}).Errors[0], "detached commit")
+	expect.Shows(t, lint(s.dev, gitlab.ProjectLintOptions{DryRun: new(true)}).Errors[0], "sufficient permission")
 	equal(t, "for a guest", status(s.as(s.guest).Validate.ProjectLint(s.web.ID, nil)), 403)
 	equal(t, "at no commit", status(s.as(s.dev).Validate.ProjectLint(s.web.ID, &gitlab.ProjectLintOptions{ContentRef: new("none")})), 404)
 

@@ -9,6 +9,7 @@ import (
 
 	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
 
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/gitlabsim"
 )
 
@@ -116,7 +117,7 @@ func TestAPushUpdatesItsMergeRequest(t *testing.T) {
 	versions := got(s.as(s.dev).MergeRequests.GetMergeRequestDiffVersions(s.web.ID, m.IID, nil))
 	equal(t, "versions", each(versions, func(v *gitlab.MergeRequestDiffVersion) string { return v.HeadCommitSHA + " " + v.RealSize }), []string{head + " 2", before + " 1"})
 	equal(t, "author", got(s.as(s.dev).Commits.GetCommit(s.web.ID, head, nil)).AuthorName, "Someone Else")
-	contains(t, c.git("ls-remote"), head+"\t"+m.Ref())
+	expect.Shows(t, c.git("ls-remote"), head+"\t"+m.Ref())
 
 	events := hook.Take()
 	push, update := parsed[*gitlab.PushEvent](events[0]), parsed[*gitlab.MergeEvent](events[1]).ObjectAttributes
@@ -158,7 +159,7 @@ func TestAMergeRequestFromAFork(t *testing.T) {
 	c.refused("not allowed to push", "push", "origin", "HEAD:other")
 
 	m := s.web.MergeRequests()[0]
-	contains(t, c.git("ls-remote", address(s.web, s.dev)), c.git("rev-parse", "HEAD")+"\t"+m.Ref())
+	expect.Shows(t, c.git("ls-remote", address(s.web, s.dev)), c.git("rev-parse", "HEAD")+"\t"+m.Ref())
 	equal(t, "pipelines in the fork", each(fork.Pipelines(), s.outcome), []string{"success: a=success", "success: a=success"})
 	equal(t, "head pipeline's project", got(s.as(s.dev).MergeRequests.GetMergeRequest(s.web.ID, m.IID, nil)).HeadPipeline.ProjectID, fork.ID)
 	m.Merge(s.maintainer)
@@ -173,7 +174,7 @@ func TestARenamedProject(t *testing.T) {
 	s.web.Rename("shop/front/site")
 
 	client := s.as(s.dev)
-	contains(t, got(client.MergeRequests.GetMergeRequest("shop/web", m.IID, nil)).WebURL, "/shop/front/site/")
+	expect.Shows(t, got(client.MergeRequests.GetMergeRequest("shop/web", m.IID, nil)).WebURL, "/shop/front/site/")
 	note := &gitlab.CreateMergeRequestNoteOptions{Body: new("Hello")}
 	equal(t, "writing to the old path", status(client.Notes.CreateMergeRequestNote("shop/web", m.IID, note)), 405)
 	equal(t, "writing by id", status(client.Notes.CreateMergeRequestNote(s.web.ID, m.IID, note)), 201)
