@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -27,7 +28,7 @@ const (
 // Polite returns a copy of client for one service. It measures each request, and when
 // the service answers 429, it holds back those that the limit covers, for as long as that asks.
 func Polite(client *http.Client, service string) *http.Client {
-	copied, next := *client, client.Transport
+	copied, next := *client, cmp.Or(client.Transport, http.DefaultTransport)
 	if shared, ok := next.(*http.Transport); ok { // with models, which may think for longer
 		own := shared.Clone()
 		own.ResponseHeaderTimeout, next = longestSilence, own
