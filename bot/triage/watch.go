@@ -31,6 +31,8 @@ type watch struct {
 	CreatedAt int64  `db:"created_at"`
 	PolledAt  int64  `db:"polled_at"`
 	HookedAt  int64  `db:"hooked_at"`
+	// WhilePublic is set where nobody has confirmed that the channel may read more than the world.
+	WhilePublic bool `db:"while_public"`
 }
 
 func (w watch) covers(ref, defaultBranch string) bool {
@@ -40,6 +42,10 @@ func (w watch) covers(ref, defaultBranch string) bool {
 	return slices.ContainsFunc(strings.Fields(w.Branches), func(pattern string) bool {
 		return strings.EqualFold(pattern, allBranches) || doublestar.MatchUnvalidated(pattern, ref)
 	})
+}
+
+func (w watch) needsConfirming(project *gitlab.Project) bool {
+	return w.WhilePublic && !access.Public(project)
 }
 
 func (w watch) String() string {
@@ -76,15 +82,15 @@ func (t *Triage) watchCommand(ctx context.Context, request chat.Request) (chat.R
 	now := t.Now().UnixMilli()
 	w := watch{
 		ProjectID: project.ID, ChannelID: request.Place.ChannelID, Path: project.PathWithNamespace,
-		Branches: t.Redact(strings.Join(branches, " ")), UserID: request.UserID, CreatedAt: now, PolledAt: now,
+		Branches: t.Redact(strings.Join(branches, " ")), UserID: request.UserID, CreatedAt: now, PolledAt: now, WhilePublic: !sure,
 	}
-	if !sure && !access.PublicLogs(project) {
+	if w.needsConfirming(project) {
 		return chat.Reply{}, t.askToConfirm(ctx, request, w)
 	}
 	if _, err := t.DB.NamedExecContext(ctx, `
-		INSERT INTO watches (project_id, channel_id, path, branches, user_id, created_at, polled_at)
-		VALUES (:project_id, :channel_id, :path, :branches, :user_id, :created_at, :polled_at)
-		ON CONFLICT (project_id, channel_id) DO UPDATE SET path = excluded.path, branches = excluded.branches`, w); err != nil {
+		INSERT INTO watches (project_id, channel_id, path, branches, user_id, created_at, polled_at, while_public)
+		VALUES (:project_id, :channel_id, :path, :branches, :user_id, :created_at, :polled_at, :while_public)
+		ON CONFLICT (project_id, channel_id) DO UPDATE SET path = excluded.path, branches = excluded.branches, while_public = excluded.while_public`, w); err != nil {
 		return chat.Reply{}, err
 	}
 	// Everyone in the channel should know, however this was asked.
@@ -104,7 +110,7 @@ func (t *Triage) askToConfirm(ctx context.Context, request chat.Request, w watch
 		readers = "everyone in this team, since anyone may join this channel,"
 	}
 	_, err = t.Chat.Send(ctx, request.Key+"/confirm", request.Place, chat.Message{
-		Text: "The logs of " + markdown.Code(w.Path) + " are not public. If I watch it here, " + readers +
+		Text: "Not all of " + markdown.Code(w.Path) + " is public. If I watch it here, " + readers +
 			" can read excerpts of its job logs and code, whatever their access in GitLab. A Maintainer has to confirm that.",
 		Buttons: []chat.Button{{Label: "Watch it here", Command: wording.OneLine("watch " + w.Path + " " + w.Branches + " " + confirmed)}},
 	})

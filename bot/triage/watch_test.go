@@ -76,6 +76,29 @@ func TestWatchByWebhooksThatRepeatAndComeOutOfOrder(t *testing.T) {
 	}
 }
 
+func TestAWatchRestsOnceItsProjectIsClosedUntilItIsConfirmed(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, database string) {
+		s := stage.New(t, stage.Options{Database: database})
+		outsider := s.Person("outsider", gitlabsim.NoAccess)
+		team := s.Chat.AddChannel("eng", "web", s.Bot.User, s.Maintainer.User, outsider.User)
+		s.Start()
+		project := s.GitLab.AddProject("shop/web", gitlabsim.Public)
+		s.Reply(s.Maintainer.Post(team, "@pitcrew watch shop/web"), "I now explain")
+
+		project.Configure(func(p *gitlabsim.Settings) { p.Visibility = gitlabsim.Private })
+		job := fail(project, "main", compileTrace)
+		question := s.Post(team, "A Maintainer has to confirm")
+		s.Reply(outsider.Post(team, job.URL()), "cannot show you")
+		if got := explanations(s, team); got != 0 {
+			t.Errorf("%d explanations:\n%v", got, s.BotPosts(team))
+		}
+
+		s.Press(s.Maintainer, question, "Watch it here")
+		s.Reply(outsider.Post(team, job.URL()), compileError)
+	})
+}
+
 func TestOnlyEnrolledProjectsAreWatched(t *testing.T) {
 	t.Parallel()
 	s := stage.New(t, stage.Options{}).Start()

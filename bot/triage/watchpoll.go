@@ -108,8 +108,16 @@ func (t *Triage) checkPipeline(ctx context.Context, job watchedPipeline) error {
 		if !w.covers(pipeline.Ref, project.DefaultBranch) || pipeline.UpdatedAt != nil && pipeline.UpdatedAt.UnixMilli() < w.CreatedAt {
 			continue
 		}
+		request := chat.Request{Key: "watch/" + w.ChannelID, Place: chat.Place{ChannelID: w.ChannelID}}
+		if w.needsConfirming(project) { // it has been closed since; the channel is asked once
+			request.Key += fmt.Sprint("/", w.ProjectID, "/", w.CreatedAt)
+			if failure := t.askToConfirm(ctx, request, w); !chat.Final(failure) {
+				err = errors.Join(err, failure)
+			}
+			continue
+		}
 		explain := linkJob{
-			Request: chat.Request{Key: "watch/" + w.ChannelID, Place: chat.Place{ChannelID: w.ChannelID}},
+			Request: request,
 			Link:    links.Link{Kind: links.Pipeline, Project: project.PathWithNamespace, ID: pipeline.ID},
 			Quiet:   true,
 		}

@@ -63,7 +63,7 @@ func (p Policy) Grant(ctx context.Context, request chat.Request, subject Subject
 			return Grant{}, err
 		case bound:
 			return Grant{Reach: Thread, Code: true}, nil
-		case PublicLogs(subject.Project()):
+		case publicLogs(subject.Project()):
 			return Grant{Reach: Thread, Code: subject.Project().RepositoryAccessLevel != "private"}, nil
 		}
 	}
@@ -81,8 +81,14 @@ func (p Policy) Grant(ctx context.Context, request chat.Request, subject Subject
 	return grant, nil
 }
 
-// PublicLogs reports whether anyone at all may read a project's job logs.
-func PublicLogs(project *gitlab.Project) bool {
+// Public reports whether anyone at all may read all that a bound channel is shown:
+// a project's logs, code and merge requests.
+func Public(project *gitlab.Project) bool {
+	return publicLogs(project) && project.RepositoryAccessLevel != "private" && project.MergeRequestsAccessLevel != "private"
+}
+
+// publicLogs reports whether anyone at all may read a project's job logs.
+func publicLogs(project *gitlab.Project) bool {
 	return project != nil && project.Visibility == "public" && project.PublicJobs && project.BuildsAccessLevel == "enabled"
 }
 

@@ -39,9 +39,24 @@ func (b *Bindings) Binds(ctx context.Context, channelID string, subject Subject)
 	if b.configured[channelID].Cover(subject.Path) {
 		return true, nil
 	}
-	var watches int
-	err := b.db.GetContext(ctx, &watches, `SELECT count(*) FROM watches WHERE project_id = $1 AND channel_id = $2`, subject.ID, channelID)
-	return watches > 0, err
+	watching, err := b.watching(ctx, subject)
+	return slices.Contains(watching, channelID), err
+}
+
+// watching returns the channels that watch a project, oldest first. A watch that nobody
+// had to confirm counts only while the project is public.
+func (b *Bindings) watching(ctx context.Context, subject Subject) (channels []string, _ error) {
+	var watches []struct {
+		ChannelID   string `db:"channel_id"`
+		WhilePublic bool   `db:"while_public"`
+	}
+	err := b.db.SelectContext(ctx, &watches, `SELECT channel_id, while_public FROM watches WHERE project_id = $1 ORDER BY created_at, channel_id`, subject.ID)
+	for _, w := range watches {
+		if !w.WhilePublic || Public(subject.Project()) {
+			channels = append(channels, w.ChannelID)
+		}
+	}
+	return channels, err
 }
 
 // ChannelsOf returns the ids of a project's own channels: those that the operator has
@@ -66,8 +81,7 @@ func (b *Bindings) ChannelsOf(ctx context.Context, subject Subject) ([]string, e
 	if len(narrowest) == len(subject.Path) {
 		return channels, nil
 	}
-	var watching []string
-	err := b.db.SelectContext(ctx, &watching, `SELECT channel_id FROM watches WHERE project_id = $1 ORDER BY created_at, channel_id`, subject.ID)
+	watching, err := b.watching(ctx, subject)
 	if len(watching) > 0 {
 		return watching, err
 	}

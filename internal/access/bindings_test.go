@@ -2,10 +2,12 @@ package access
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"testing"
 
 	"pitcrew/internal/config"
+	"pitcrew/internal/gitlab"
 	"pitcrew/internal/store/storetest"
 )
 
@@ -48,4 +50,15 @@ func TestAProjectsChannelsAndAChannelsPaths(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAProjectWithClosedCodeOrMergeRequestsIsNotPublic(t *testing.T) {
+	for closed, want := range map[[2]string]bool{{"enabled", "enabled"}: true, {"private", "enabled"}: false, {"enabled", "private"}: false} {
+		var project gitlab.Project
+		err := json.Unmarshal(fmt.Appendf(nil, `{"visibility": "public", "public_jobs": true, "builds_access_level": "enabled",
+			"repository_access_level": %q, "merge_requests_access_level": %q}`, closed[0], closed[1]), &project)
+		if got := Public(&project); got != want || err != nil {
+			t.Errorf("%v: got %v, %v", closed, got, err)
+		}
+	}
 }

@@ -52,6 +52,8 @@ CREATE TABLE watches (
     created_at BIGINT NOT NULL,
     polled_at  BIGINT NOT NULL,
     hooked_at  BIGINT NOT NULL DEFAULT 0,
+    -- Set where nobody had to confirm, since the project was public.
+    while_public BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (project_id, channel_id)
 );
 
