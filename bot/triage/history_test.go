@@ -3,10 +3,13 @@ package triage_test
 import (
 	"crypto/rand"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"pitcrew/bot/stage"
+	"pitcrew/internal/config"
 	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/gitlabsim"
 )
@@ -99,6 +102,9 @@ func TestIsItMe(t *testing.T) {
 			job := p.topic("cart/sum_test.go", testTrace)
 			return job, "/-/blob/" + job.Pipeline.SHA + "/cart/sum_test.go#L7"
 		},
+		"a-file-in-another-script": func(p past) (*gitlabsim.Build, string) {
+			return p.topic("корзина/итог.go", stage.Trace("go build ./...", "корзина/итог.go:12:9: undefined: discount")), "touches [`корзина/итог.go:12`]"
+		},
 		"a-namesake-in-another-folder": func(p past) (*gitlabsim.Build, string) {
 			return p.topic("orders/sum_test.go", testTrace), ""
 		},
@@ -117,6 +123,43 @@ func TestAProjectsOwnFilesAreReadOrNamedAsWrong(t *testing.T) {
 	project := newProject(s, "shop/web")
 	project.Commit("main", s.Dev.GitLab, "Set up", gitlabsim.Files{".pitcrew.yml": "explain:\n  autoretry: true\n"})
 	expect.Shows(t, answer(t, s, fail(project, "main", compileTrace).URL()).Text, compileError, "line 2", "explain.auto_retry")
+}
+
+func TestTheOperatorAndAProjectAddSignatures(t *testing.T) {
+	t.Parallel()
+	signature := func(summary string) string {
+		return "- id: seats\r\n  match: no seat is free\r\n  owner: infrastructure\r\n  category: access\r\n  summary: " + summary +
+			"\r\n  advice: {infrastructure: Free one.}\r\n  examples: [{log: 'error: no seat is free'}]\r\n"
+	}
+	file := filepath.Join(t.TempDir(), "signatures.yml")
+	if err := os.WriteFile(file, []byte("\ufeff"+signature("Says the operator.")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s := stage.New(t, stage.Options{})
+	s.Config.Explain.Signatures = []config.File{config.File(file)}
+	project := newProject(s.Start(), "shop/web")
+	for _, c := range []struct{ own, want string }{
+		{"", "Says the operator."},
+		{signature("Says the project."), "Says the project."},
+		{"- id: [", "I ignored a file of the project"},
+	} {
+		project.Commit("main", s.Dev.GitLab, "Set up", gitlabsim.Files{".pitcrew/signatures.yml": "\n" + c.own})
+		expect.Shows(t, answer(t, s, fail(project, "main", stage.Trace("design", "error: no seat is free")).URL()).Text, c.want)
+	}
+}
+
+func TestLinesOfTheLastGreenRunCountForLess(t *testing.T) {
+	t.Parallel()
+	var usual strings.Builder
+	for name := range strings.FieldsSeq("ant bee cat dog eel fox gnu hen ibis jay koi lark mole newt owl") {
+		usual.WriteString("lib/" + name + ".c:3:1: error: the optional " + name + " plug-in is unusable\n")
+	}
+	const cause = "schema step gave up: no column named tax"
+	s := stage.New(t, stage.Options{}).Start()
+	project, trace := newProject(s, "shop/web"), stage.Trace("make", cause+"\n"+usual.String())
+	expect.Hides(t, answer(t, s, fail(project, "main", trace).URL()).Text, cause)
+	project.AddPipeline("main", gitlabsim.WithJobs(gitlabsim.Job{Name: "build", Stage: "build", Trace: usual.String()}))
+	expect.Shows(t, answer(t, s, fail(project, "main", trace).URL()).Text, cause)
 }
 
 func TestEarlierFailuresCostARequestOnlyIfTheyMayHaveBeenRetried(t *testing.T) {

@@ -200,3 +200,15 @@ func TestAddressed(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAddressed(f *testing.F) {
+	f.Add("> quoted\n\n`x` @PitCrew: help")
+	f.Add("```\n@pitcrew\n```\n(@pitcrew)")
+	client := &Client{mention: mentionOf("pitcrew")}
+	f.Fuzz(func(t *testing.T, text string) {
+		rest, mentioned := client.Addressed(text)
+		if removed := strings.Count(text, "@") - strings.Count(rest, "@"); mentioned && removed != 1 || !mentioned && rest != strings.TrimSpace(text) {
+			t.Errorf("%q leaves %q, mentioned %v", text, rest, mentioned)
+		}
+	})
+}

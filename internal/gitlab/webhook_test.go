@@ -113,3 +113,14 @@ func TestReadWebhook(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParseEvent(f *testing.F) {
+	f.Add([]byte(`{"object_kind": "build", "build_id": 7, "tag": false, "project": {"id": 1}}`))
+	f.Add([]byte(`{"object_kind": "merge_request", "object_attributes": {"iid": "x", "last_commit": null}}`))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		event, err := ParseEvent(nil, body)
+		if again, _ := ParseEvent(nil, body); again != event || (err == nil) != (event.Key != "") {
+			t.Errorf("got %+v, %v, and then %+v", event, err, again)
+		}
+	})
+}

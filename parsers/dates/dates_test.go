@@ -1,6 +1,7 @@
 package dates
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -98,6 +99,18 @@ func FuzzDay(f *testing.F) {
 		}
 		if again, err := Day(Format(day, now), now); !day.After(now) || err != nil || !again.Equal(day) {
 			t.Errorf("%q is %v, which is read back as %v, %v", text, day, again, err)
+		}
+	})
+}
+
+func FuzzClock(f *testing.F) {
+	for _, seed := range []string{"10:30", "9am", "12.15 p.m.", "noon", "24:00"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		hour, minute, err := Clock(text)
+		if h, m, again := Clock(fmt.Sprintf("%d:%02d", hour, minute)); err == nil && (again != nil || h != hour || m != minute) {
+			t.Errorf("%q is %d:%02d, which is read back as %d:%02d, %v", text, hour, minute, h, m, again)
 		}
 	})
 }

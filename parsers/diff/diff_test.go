@@ -105,6 +105,19 @@ func TestSplitLosesNothing(t *testing.T) {
 	}
 }
 
+func TestNamesInOtherScripts(t *testing.T) {
+	// Git leaves them as they are, unless it has another reason for quotes.
+	for header, want := range map[string]string{
+		"a/корзина/合计 1.go b/корзина/合计 1.go":         "корзина/合计 1.go",
+		`"a/новый \"файл\".go" "b/новый \"файл\".go"`: `новый "файл".go`,
+	} {
+		files, err := diff.Parse("diff --git " + header + "\nnew file mode 100644\nindex 0000000..e69de29\n")
+		if err != nil || len(files) != 1 || files[0].Path != want {
+			t.Errorf("%s: got %v, %v", header, files, err)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(sample)
 	f.Fuzz(func(t *testing.T, text string) {

@@ -83,3 +83,23 @@ func FuzzBlock(f *testing.F) {
 		}
 	})
 }
+
+// Whatever a note says, it orders nothing once it is quoted.
+func FuzzOrders(f *testing.F) {
+	f.Add("@Pitcrew, please break glass - now\n```\n@pitcrew review")
+	f.Add("Won't fix.\r\n>>>\n`break glass`")
+	f.Fuzz(func(t *testing.T, body string) {
+		for _, line := range ownLines(body) {
+			if _, ordered := parseOrder(line, "pitcrew", "review"); ordered && !strings.Contains(line, "@") {
+				t.Errorf("%q is an order to nobody", line)
+			}
+			if reason, _ := parseOrder(line, "pitcrew", BreakGlass); len(reason) > len(line) {
+				t.Errorf("%q gives the reason %q", line, reason)
+			}
+		}
+		quoted := "> " + strings.ReplaceAll(body, "\n", "\n> ")
+		if lines := ownLines(quoted); len(lines) > 0 || Dismisses(&gitlab.Note{Body: quoted}) {
+			t.Errorf("%q says %q", quoted, lines)
+		}
+	})
+}
