@@ -179,7 +179,7 @@ func (r *Reminders) owners(ctx context.Context, project, iid int64, target strin
 		} else if err != nil {
 			return nil, err
 		}
-		file := codeowners.Parse(string(text))
+		file := codeowners.Parse(text)
 		paths, err := r.GitLab.PathsTouched(ctx, project, iid, maxOwnedFiles)
 		for _, path := range paths {
 			for _, owner := range file.Owners(path) {

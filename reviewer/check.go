@@ -1,12 +1,10 @@
 package reviewer
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -15,12 +13,11 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"pitcrew/internal/config"
 	"pitcrew/internal/llm"
 	"pitcrew/parsers/lazy"
+	"pitcrew/parsers/textfile"
 )
 
 // maxGuidance bounds a check, and each file of instructions.
@@ -178,9 +175,9 @@ func guidance(data []byte) (string, error) {
 	if len(data) > maxGuidance {
 		return "", fmt.Errorf("it is over %d KiB, too long for a prompt; shorten it", maxGuidance>>10)
 	}
-	text, err := io.ReadAll(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	if err == nil && bytes.ContainsRune(text, 0) {
-		err = errors.New("it is not text; save it as UTF-8")
+	text := textfile.Decode(data)
+	if strings.ContainsRune(text, 0) {
+		return "", errors.New("it is not text; save it as UTF-8")
 	}
-	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), err
+	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)), nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pitcrew/parsers/diff"
+	"pitcrew/parsers/textfile"
 )
 
 // margin is how many lines around a fresh one a later review shows.
@@ -91,8 +92,8 @@ func (w *work) lines(content []byte) []string {
 	if content == nil {
 		return nil
 	}
-	text := w.redactor.Text(strings.ToValidUTF8(string(content), "\ufffd"))
-	return strings.Split(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n")
+	text := w.redactor.Text(textfile.Decode(content))
+	return strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 }
 
 // redacted takes the text of a diff's lines from the redacted files, where those are known.

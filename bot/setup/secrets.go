@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"pitcrew/parsers/textfile"
 )
 
 // saved returns the secrets that an earlier run has left under name.
@@ -15,7 +17,7 @@ func (s *Setup) saved(name string) ([]string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return strings.Fields(strings.TrimPrefix(string(data), "\ufeff")), err
+	return strings.Fields(textfile.Decode(data)), err
 }
 
 // save writes the secrets of a setting where only this user, and no commit, gets at them.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"pitcrew/bot/stage"
 	"pitcrew/internal/config"
 	"pitcrew/internal/sim/expect"
@@ -132,11 +134,12 @@ func TestContextGoesByKindOfFailure(t *testing.T) {
 	t.Parallel()
 	s, model := withModel(t, stage.Options{}, modelsim.Options{})
 	project, secret := newProject(s, "shop/web"), rand.Text()
+	dockerfile, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("FROM scratch\nENV API_TOKEN=" + secret + "\nCOPY dist /srv\n")
 	project.Commit("main", s.Dev.GitLab, "Add all", gitlabsim.Files{
 		".pitcrew.yml":        "explain:\n  dockerfile: ci/Dockerfile\n  nginx_artifact: out/site.conf\n  nginx_template: deploy/site.conf.j2\n",
 		"cart/total.go":       "// far above\n" + strings.Repeat("\n", 10) + "return discount()\n" + strings.Repeat("\n", 30) + "// far below\n",
 		"cart/sum_test.go":    strings.Repeat("\n", 6) + "check(Sum(1, 2))\n",
-		"ci/Dockerfile":       "FROM scratch\nENV API_TOKEN=" + secret + "\nCOPY dist /srv\n",
+		"ci/Dockerfile":       dockerfile, // as PowerShell saves it
 		"deploy/site.conf.j2": "listen {{ port }}\n",
 	})
 	tests := failedJob("test", stage.Trace("go test ./...", "--- FAIL: TestSum (0.00s)\n    sum_test.go:7: got 4\nFAIL\nFAIL\tshop/cart\t0.004s"))

@@ -13,6 +13,7 @@ import (
 	"pitcrew/internal/chat"
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
+	"pitcrew/parsers/textfile"
 )
 
 // A oneOff is a token with more rights than the bot's. It is never an argument, which
@@ -34,9 +35,9 @@ func (o *oneOff) read() (string, error) {
 		if err != nil { // the path is left out: people paste the token itself here
 			return "", fmt.Errorf("--%s must name a readable file: %w", o.flag(), errors.Unwrap(err))
 		}
-		text = string(data)
+		text = textfile.Decode(data)
 	}
-	token := strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	token := strings.TrimSpace(text)
 	if token == "" && o.file != "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return "", fmt.Errorf("--%s or %s must hold one token and nothing else, in UTF-8", o.flag(), o.variable())
 	}

@@ -138,7 +138,7 @@ func TestSetupSaysWhatIsMissing(t *testing.T) {
 	asSaved := tempFile(t, "token", "\ufeff"+s.Dev.GitLab.Token+"\r\n\r\n")
 	s.run(t, append(hooks, "--gitlab-token-file", asSaved)...).want(t, 1, "shop/web: it takes a token with the api scope, of a Maintainer")
 	s.run(t, "setup", "--team", "eng", "--mattermost-token-file", tempFile(t, "token", s.Dev.Token)).want(t, 1, "an admin of the team")
-	s.run(t, append(hooks, "--gitlab-token-file", tempFile(t, "token", "\xff\xfeg\x00l\x00"))...).want(t, 2, "in UTF-8")
+	s.run(t, append(hooks, "--gitlab-token-file", tempFile(t, "token", "g\x00l\x00"))...).want(t, 2, "in UTF-8")
 	for _, pasted := range [][]string{{"setup", s.Dev.Token}, {"setup", "--mattermost-token-file", s.Dev.Token}} {
 		if refusal := s.run(t, pasted...).want(t, 2); strings.Contains(refusal.stderr, s.Dev.Token) {
 			t.Errorf("a pasted token is repeated: %s", refusal.stderr)

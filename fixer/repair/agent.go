@@ -18,6 +18,7 @@ import (
 	"pitcrew/internal/llm"
 	"pitcrew/internal/sandbox"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/textfile"
 )
 
 var (
@@ -167,7 +168,7 @@ func (w *work) prompt(ctx context.Context) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			facts.Guides[file] = markdown.Clip(w.Redactor.Text(string(text)), guideSize)
+			facts.Guides[file] = markdown.Clip(w.Redactor.Text(textfile.Decode(text)), guideSize)
 		}
 	}
 	changed, err := w.Repo.Diff(ctx, w.Base, w.bench.handedOver)

@@ -159,6 +159,8 @@ func Load(file string, environ []string) (Config, error) {
 	cfg := Default()
 	if err == nil {
 		cfg.Source = file
+	} else if name := misnamed(); name != "" {
+		return Config{}, fmt.Errorf("%s is not read under that name: rename it to %s, or name it with --config", name, DefaultFile)
 	}
 	settings := reflect.ValueOf(&cfg).Elem()
 	if err := (decoder{source: file, dir: filepath.Dir(file)}).file(data, settings); err != nil {
@@ -171,6 +173,21 @@ func Load(file string, environ []string) (Config, error) {
 		return Config{}, err
 	}
 	return cfg, cfg.validate()
+}
+
+// misnamed returns a file in the working directory that was surely meant to be DefaultFile.
+func misnamed() string {
+	entries, _ := os.ReadDir(".") // a folder that cannot be listed has none
+	for _, entry := range entries {
+		if name := strings.TrimSuffix(strings.ToLower(entry.Name()), ".txt"); name != DefaultFile && name != "pitcrew.yaml" {
+			continue
+		}
+		// A Kubernetes manifest may well have that name.
+		if data, err := os.ReadFile(entry.Name()); err == nil && (decoder{}).file(data, reflect.ValueOf(new(Config)).Elem()) == nil {
+			return entry.Name()
+		}
+	}
+	return ""
 }
 
 func (c Config) validate() error {

@@ -19,7 +19,10 @@ import (
 func load(t *testing.T, text string, environ ...string) (Config, error) {
 	t.Helper()
 	dir := t.TempDir()
-	for name, content := range map[string]string{DefaultFile: text, "secret": "\ufefffrom-a-file\r\n", "empty": "\n"} {
+	for name, content := range map[string]string{
+		DefaultFile: text, "secret": "\ufefffrom-a-file\r\n", "empty": "\n", "two": "one\r\ntwo\r\n",
+		"utf16": asPowerShellSaves("from-a-file\r\n"), "unmarked": asPowerShellSaves("token")[2:],
+	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -27,6 +30,11 @@ func load(t *testing.T, text string, environ ...string) (Config, error) {
 	cfg, err := Load(filepath.Join(dir, DefaultFile), environ)
 	cfg.Source = ""
 	return cfg, err
+}
+
+func asPowerShellSaves(text string) string {
+	saved, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	return saved
 }
 
 const clean = `gitlab:
@@ -46,11 +54,11 @@ func TestSettingsAsPeopleWriteThem(t *testing.T) {
 	want.GitLab = GitLab{URL: "https://gitlab.example.test/git", Token: "from-a-file"}
 	want.Enrolled, want.Channels = Paths{"shop", "tools/ci"}, map[Channel]Paths{"eng/ci": {"shop"}}
 	want.People.Map, want.PollInterval = map[Username]Username{"dev": "d.eveloper"}, 90*time.Second
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, text := range map[string]string{
 		"clean":            clean,
 		"Windows":          "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"PowerShell":       utf16,
+		"PowerShell":       asPowerShellSaves(strings.ReplaceAll(clean, "secret", "utf16")),
+		"all in quotes":    clean + "keep_days: \"90\"\n",
 		"blank lines":      "---\n\n" + strings.ReplaceAll(clean, "\n", "  \n\n") + "---\n",
 		"other case":       strings.NewReplacer("gitlab:", "GitLab:", "poll_interval", "Poll-Interval", "shop", "Shop", "eng/ci", "Eng/CI").Replace(clean),
 		"as in a browser":  strings.NewReplacer("/git\n", "/git/\n", "eng/ci", "eng/channels/ci", "tools/ci", "/tools/ci/").Replace(clean),
@@ -60,6 +68,49 @@ func TestSettingsAsPeopleWriteThem(t *testing.T) {
 		got, err := load(t, text)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestAFileOfSecretsHasOneOnEachLine(t *testing.T) {
+	got, err := load(t, "listen: :1\nmattermost:\n  command_tokens_file: two")
+	if err != nil || !slices.Equal(got.Mattermost.CommandTokens, []Secret{"one", "two"}) {
+		t.Errorf("got %q, %v", got.Mattermost.CommandTokens, err)
+	}
+}
+
+func TestAMisnamedFileIsNotPassedOver(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		meant      bool
+	}{
+		{"pitcrew.yaml", "enrolled: shop", true},
+		{"Pitcrew.yml.txt", "enrolled: shop", true},
+		{"pitcrew.yaml", "kind: Deployment", false},
+		{ProjectFile, "", false},
+	} {
+		t.Chdir(t.TempDir())
+		if err := os.WriteFile(c.name, []byte(c.text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load("", nil); strings.Contains(fmt.Sprint(err), c.name+" is not read") != c.meant {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
+
+func TestAProjectsSettingsAsPeopleWriteThem(t *testing.T) {
+	want := DefaultProject()
+	want.Testers.Roster, want.Reminders.Enabled, want.Explain.Dockerfile = []Username{"one", "two"}, false, "сборка/Dockerfile"
+	const text = "testers:\n  roster: [one, two]\nreminders:\n  enabled: false\nexplain:\n  dockerfile: сборка/Dockerfile\n"
+	for _, saved := range []string{
+		text,
+		asPowerShellSaves(strings.ReplaceAll(text, "\n", " \r\n")),
+		strings.NewReplacer("[one, two]", `"@One , @TWO"`, "false", `"False"`, "testers", "Testers").Replace(text),
+	} {
+		got, err := ParseProject([]byte(saved))
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%q: %v\n%s", saved, err, diff)
 		}
 	}
 }
@@ -100,6 +151,10 @@ func TestMistakesNameTheirPlaceAndRemedy(t *testing.T) {
 		{file: "gitlab:\n  token: a\n  token_file: secret", want: "line 3: gitlab.token_file is set twice"},
 		{file: "gitlab:\n  token_file: " + secret, want: "must name a readable file"},
 		{file: "gitlab:\n  token_file: empty", want: "names an empty file"},
+		{file: "gitlab:\n  token_file: two", want: "a file of several lines"},
+		{file: "gitlab:\n  token_file: unmarked", want: "save it as UTF-8"},
+		{file: "explain:\n  budget:\u00a0300", want: "line 2 has a no-break space"},
+		{file: "testers:\n  rosters:\n    shop: [@one]", want: "quote values that start with @"},
 		{file: "gitlab: " + secret, want: "gitlab must hold lines of the form"},
 		{file: "gitlab:\n\ttoken: x", want: "spaces only"},
 		{file: "listen: :1\n---\nlisten: :2", want: "line 3: a second YAML document"},
@@ -175,6 +230,29 @@ func FuzzParseProject(f *testing.F) {
 		got, err := ParseProject([]byte(text))
 		if err != nil && (!reflect.DeepEqual(got, DefaultProject()) || !strings.Contains(err.Error(), ProjectFile)) {
 			t.Errorf("beside %v: %+v", err, got)
+		}
+	})
+}
+
+// Whatever is wrong with the operator's file or a variable, the error says which of them it is.
+func FuzzOperatorSettings(f *testing.F) {
+	f.Add("channels:\n  eng/~ci: [shop]\nreminders:\n  schedule: 0 9 * * mon\n  holidays: 12-24..01-01\n  working_hours: 9am-6pm\n", uint(0), "{a: [b]}")
+	f.Add("redact:\n  patterns: ['a+']\nllm: &a {url: 'http://a.test', model: *a}\n", uint(7), "# none")
+	keys := slices.DeleteFunc(keysOf(reflect.TypeFor[Config]()), func(key string) bool { return strings.HasSuffix(key, fileSuffix) })
+	f.Fuzz(func(t *testing.T, text string, key uint, value string) {
+		if strings.Contains(strings.ToLower(text+value), "file") {
+			return // it might name any file on this machine
+		}
+		cfg, name := Default(), variable(keys[key%uint(len(keys))])
+		settings := reflect.ValueOf(&cfg).Elem()
+		if err := (decoder{source: DefaultFile}).file([]byte(text), settings); err != nil && !strings.Contains(err.Error(), DefaultFile) {
+			t.Errorf("%v does not name the file", err)
+		}
+		if err := applyEnvironment([]string{name + "=" + value}, settings); err != nil && !strings.Contains(err.Error(), name) {
+			t.Errorf("%v does not name %s", err, name)
+		}
+		if cfg.validate() == nil && slices.Contains(cfg.Secrets(), "") {
+			t.Error("an empty secret would have all text redacted")
 		}
 	})
 }

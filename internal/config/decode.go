@@ -17,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"pitcrew/internal/spelling"
+	"pitcrew/parsers/textfile"
 )
 
 const (
@@ -40,6 +41,16 @@ func (d decoder) file(data []byte, into reflect.Value) error {
 		return fmt.Errorf("%s is over %d MiB, too large for settings", d.source, maxFileSize>>20)
 	}
 	d.values = new(int)
+	err := d.documents(data, into)
+	// Settings that were copied from a web page look right, and the error would not say why they are not.
+	if before, _, found := strings.Cut(textfile.Decode(data), "\u00a0"); found && err != nil {
+		return fmt.Errorf("%w\n%s line %d has a no-break space, which YAML does not take for a space; type it anew",
+			err, d.source, strings.Count(before, "\n")+1)
+	}
+	return err
+}
+
+func (d decoder) documents(data []byte, into reflect.Value) error {
 	stream, seen := yaml.NewDecoder(bytes.NewReader(data)), false
 	for {
 		var document yaml.Node
@@ -162,6 +173,9 @@ func (d decoder) scalar(node *yaml.Node, into reflect.Value, key string) error {
 	if trimmed.Value = strings.TrimSpace(node.Value); trimmed.Value == "" {
 		return nil
 	}
+	if into.CanInt() || into.Kind() == reflect.Bool { // quotes around these change nothing
+		trimmed.Tag, trimmed.Style = "", 0
+	}
 	var wrongType *yaml.TypeError
 	switch err := trimmed.Decode(into.Addr().Interface()); {
 	case errors.As(err, &wrongType):
@@ -183,9 +197,14 @@ func (d decoder) secretFile(node *yaml.Node, into reflect.Value, key string) err
 		// The path is left out: people paste the secret itself here.
 		return d.errorAt(node, fmt.Sprintf("%s must name a readable file: %v", key, errors.Unwrap(err)))
 	}
-	secret := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
-	if secret == "" {
+	secret := strings.TrimSpace(textfile.Decode(data))
+	switch {
+	case secret == "":
 		return d.errorAt(node, key+" names an empty file")
+	case strings.ContainsRune(secret, 0):
+		return d.errorAt(node, key+" names a file that is not text; save it as UTF-8")
+	case into.Kind() == reflect.String && strings.ContainsAny(secret, "\r\n"):
+		return d.errorAt(node, key+" names a file of several lines; leave only the secret in it")
 	}
 	return d.value(literal(secret, node.Line), into, key)
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"pitcrew/parsers/textfile"
 )
 
 const maxRedirects = 5
@@ -51,7 +53,7 @@ func authorities(file string) (*x509.CertPool, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !pool.AppendCertsFromPEM(pem) {
+	if !pool.AppendCertsFromPEM([]byte(textfile.Decode(pem))) {
 		return nil, fmt.Errorf("%s holds no certificate in PEM form; convert it with `openssl x509 -inform der`", file)
 	}
 	return pool, nil

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
@@ -163,4 +164,20 @@ func TestAServiceThatNeverAnswersIsGivenUp(t *testing.T) {
 			t.Errorf("got %s", got)
 		}
 	})
+}
+
+func TestACAFileWithAByteOrderMarkIsTrusted(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "trusted") }))
+	defer server.Close()
+	file, certificate := filepath.Join(t.TempDir(), "ca.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	if err := os.WriteFile(file, append([]byte("\ufeff"), certificate...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	transport, err := New(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := get(t, transport.HTTP, server.URL); got != "trusted" {
+		t.Error(got)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"pitcrew/parsers/lazy"
+	"pitcrew/parsers/textfile"
 )
 
 // Locations are where GitLab looks for the file. The first that exists counts.
@@ -36,11 +37,11 @@ var (
 )
 
 // Parse reads a file. Like GitLab, it passes over lines that make no sense.
-func Parse(text string) File {
+func Parse(data []byte) File {
 	file := File{sections: map[string][]rule{}}
 	var section string
 	var defaults []string
-	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for line := range strings.FieldsFuncSeq(textfile.Decode(data), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") {
 			continue
 		}

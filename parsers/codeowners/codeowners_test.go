@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 const sample = `# Who looks after what
@@ -18,6 +20,7 @@ my\ notes/        @noter
 \#draft.md        @drafter
 /{a,b}.txt        @braces
 /unowned/
+/документы/*.md   @scribe
 [broken           @nobody
 
 [Database][2] @dba
@@ -31,14 +34,16 @@ my\ notes/        @noter
 `
 
 func TestOwners(t *testing.T) {
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	forms := map[string]string{
-		"plain":    sample,
-		"Windows":  "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
-		"old Mac":  strings.ReplaceAll(sample, "\n", "\r"),
-		"indented": strings.ReplaceAll(strings.ReplaceAll(sample, "\n", " \n\n\t"), "  ", "\t"),
+		"PowerShell": utf16,
+		"plain":      sample,
+		"Windows":    "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
+		"old Mac":    strings.ReplaceAll(sample, "\n", "\r"),
+		"indented":   strings.ReplaceAll(strings.ReplaceAll(sample, "\n", " \n\n\t"), "  ", "\t"),
 	}
 	for form, text := range forms {
-		file := Parse(text)
+		file := Parse([]byte(text))
 		for path, want := range map[string]string{
 			".gitignore":           "@fallback",
 			"cart/total.go":        "@gopher @shop/backend",
@@ -53,6 +58,7 @@ func TestOwners(t *testing.T) {
 			"#draft.md":            "@drafter",
 			"a.txt":                "@fallback",
 			"{a,b}.txt":            "@braces",
+			"документы/目录.md":      "@scribe",
 			"unowned/a":            "",
 			"db/schema.rb":         "@dba @fallback",
 			"db/seeds/users.rb":    "@fallback @seeder",
@@ -72,7 +78,7 @@ func FuzzOwners(f *testing.F) {
 	f.Add(sample, "db/seeds/a.sql")
 	f.Add("a/**/b[0-9]?.c @x\n/a/** @y", "a/b1x.c")
 	f.Fuzz(func(t *testing.T, text, path string) {
-		file := Parse(text)
+		file := Parse([]byte(text))
 		quick := file.Owners(path)
 		for _, rules := range file.sections {
 			for i := range rules {
@@ -92,7 +98,7 @@ func BenchmarkOwners(b *testing.B) {
 		fmt.Fprintf(&text, "services/s%d/**/*.go @team%d\n", i, i%50)
 	}
 	for b.Loop() {
-		file := Parse(text.String())
+		file := Parse([]byte(text.String()))
 		for i := range 300 {
 			file.Owners(fmt.Sprintf("services/s%d/internal/api/handler.go", i))
 		}

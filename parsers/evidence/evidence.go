@@ -47,9 +47,9 @@ type Line struct {
 // Location is a place in a file.
 type Location struct {
 	// Path is relative to the repository where that can be told.
-	Path string
+	Path string `json:"path"`
 	// Line is zero if only the file was named.
-	Line int
+	Line int `json:"line"`
 }
 
 // Report is what a log says about its failure. Every string in it is redacted and valid UTF-8.

@@ -15,6 +15,7 @@ import (
 	"pitcrew/parsers/evidence"
 	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/signatures"
+	"pitcrew/parsers/textfile"
 )
 
 const (
@@ -95,7 +96,7 @@ func (e *Explainer) context(ctx context.Context, job *gitlab.Job, f Failure, pat
 // document returns a whole file, or the numbered lines around one. It is redacted
 // before it is cut, while each secret still stands beside its name.
 func (e *Explainer) document(kind, path string, data []byte, line int) Document {
-	text := e.redactor.Text(strings.ToValidUTF8(string(data), "\ufffd"))
+	text := e.redactor.Text(textfile.Decode(data))
 	if line > 0 {
 		var window strings.Builder
 		for i, source := range strings.Split(text, "\n") {
