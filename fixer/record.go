@@ -116,15 +116,10 @@ func (r *record) giveUp(ending outcome, reason string) {
 
 // create reports whether it has stored r, which it does not if the failure has a fix.
 func (f *Fixer) create(ctx context.Context, r record) (bool, error) {
-	result, err := f.DB.NamedExecContext(ctx, `
+	return store.Changed(f.DB.NamedExecContext(ctx, `
 		INSERT INTO fixes (id, project_id, project, sha, job, category, root_id, state, round, body, created_at)
 		VALUES (:id, :project_id, :project, :sha, :job, :category, :root_id, :state, :round, :body, :created_at)
-		ON CONFLICT DO NOTHING`, r)
-	if err != nil {
-		return false, err
-	}
-	stored, err := result.RowsAffected()
-	return stored > 0, err
+		ON CONFLICT DO NOTHING`, r))
 }
 
 func (f *Fixer) load(ctx context.Context, id string) (*record, error) {
@@ -136,16 +131,13 @@ func (f *Fixer) load(ctx context.Context, id string) (*record, error) {
 var errOvertaken = errors.New("the fix has changed meanwhile")
 
 func (f *Fixer) save(ctx context.Context, r *record) error {
-	result, err := f.DB.NamedExecContext(ctx, `
+	saved, err := store.Changed(f.DB.NamedExecContext(ctx, `
 		UPDATE fixes SET state = :state, outcome = :outcome, method = :method, round = :round, merge_request = :merge_request,
 		                 body = :body, version = version + 1
-		WHERE id = :id AND version = :version`, r)
+		WHERE id = :id AND version = :version`, r))
 	if err != nil {
 		return err
-	}
-	if saved, err := result.RowsAffected(); err != nil {
-		return err
-	} else if saved == 0 {
+	} else if !saved {
 		return errOvertaken
 	}
 	r.Version++

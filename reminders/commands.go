@@ -68,7 +68,7 @@ func (r *Reminders) sendList(ctx context.Context, job listJob) error {
 	if err != nil {
 		message.Text = "I could not check all your projects: GitLab is not answering. Please ask again in a while. In the others:\n\n" + message.Text
 	}
-	_, err = r.tell(ctx, job.Key+"/reviews", job.UserID, message)
+	_, err = r.Chat.Tell(ctx, job.Key+"/reviews", job.UserID, message)
 	return err
 }
 

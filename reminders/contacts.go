@@ -58,15 +58,3 @@ func (r *Reminders) contacts(ctx context.Context, p *project, ids []int64) (map[
 	}
 	return contacts, err
 }
-
-// tell sends a direct message once. A conversation that Mattermost refuses is passed over.
-func (r *Reminders) tell(ctx context.Context, key, userID string, message chat.Message) (sent bool, err error) {
-	place, err := r.Chat.Direct(ctx, userID)
-	if err == nil {
-		_, err = r.Chat.Send(ctx, key, place, message)
-	}
-	if chat.Final(err) {
-		return false, nil
-	}
-	return err == nil, err
-}

@@ -49,7 +49,7 @@ func (r *Reminders) sendDigest(ctx context.Context, job digestJob) error {
 	}
 	if len(listed) > 0 {
 		key := fmt.Sprint("digest/", person.UserID, "/", rules.Date(job.Slot))
-		sent, err := r.tell(ctx, key, person.UserID, r.list(person.GitLabID, listed, len(duties)-len(listed), now))
+		sent, err := r.Chat.Tell(ctx, key, person.UserID, r.list(person.GitLabID, listed, len(duties)-len(listed), now))
 		if err != nil {
 			return err
 		} else if !sent {

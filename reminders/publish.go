@@ -152,7 +152,7 @@ func (p *publisher) notify(ctx context.Context, reviewer int64, inChannel, reply
 			return err
 		}
 	}
-	sent, err := p.tell(ctx, p.rec.key("ask", reviewer), user.ID, message)
+	sent, err := p.Chat.Tell(ctx, p.rec.key("ask", reviewer), user.ID, message)
 	if sent {
 		said.Directly = append(said.Directly, reviewer)
 	}
@@ -180,7 +180,7 @@ func (p *publisher) post(ctx context.Context, key string, message chat.Message) 
 func (p *publisher) tellAuthor(ctx context.Context) error {
 	round := p.rec.round(p.project.settings.PushVoidsVotes)
 	if author := p.people[p.rec.Author.ID]; author.reachable() {
-		if _, err := p.tell(ctx, fmt.Sprint("quorum/", p.rec.ref(), "/", round), author.user.ID, p.approval()); err != nil {
+		if _, err := p.Chat.Tell(ctx, fmt.Sprint("quorum/", p.rec.ref(), "/", round), author.user.ID, p.approval()); err != nil {
 			return err
 		}
 	}
@@ -193,7 +193,7 @@ func (p *publisher) raise(ctx context.Context) error {
 	key, message := fmt.Sprint("raise/", p.rec.ref(), "/", millis(p.rec.RaisedAt)), p.stuck()
 	thread, err := p.post(ctx, key, message)
 	if author := p.people[p.rec.Author.ID]; err == nil && thread.RootID == "" && author.reachable() {
-		_, err = p.tell(ctx, key+"/author", author.user.ID, message)
+		_, err = p.Chat.Tell(ctx, key+"/author", author.user.ID, message)
 	}
 	if err == nil {
 		p.rec.Said.Raised = p.rec.RaisedAt

@@ -89,15 +89,8 @@ func (t *Testers) tell(ctx context.Context, s summons, key string, people []pers
 	return err
 }
 
-// whisper lets be someone whom the bot may not write to.
 func (t *Testers) whisper(ctx context.Context, key string, to person, message chat.Message) error {
-	place, err := t.Chat.Direct(ctx, to.ID)
-	if err == nil {
-		_, err = t.Chat.Send(ctx, key, place, message)
-	}
-	if chat.Final(err) {
-		return nil
-	}
+	_, err := t.Chat.Tell(ctx, key, to.ID, message)
 	return err
 }
 

@@ -124,3 +124,15 @@ func (c *Client) sentUnder(marker string, post *model.Post) bool {
 func markerOf(key string) string {
 	return fmt.Sprintf("post-%.16x", sha256.Sum256([]byte(key)))
 }
+
+// Tell sends a direct message once. It passes over someone whom the bot may not write to.
+func (c *Client) Tell(ctx context.Context, key, userID string, message Message) (sent bool, err error) {
+	place, err := c.Direct(ctx, userID)
+	if err == nil {
+		_, err = c.Send(ctx, key, place, message)
+	}
+	if Final(err) {
+		return false, nil
+	}
+	return err == nil, err
+}

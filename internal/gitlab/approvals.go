@@ -45,8 +45,7 @@ func (c *Client) Reviewers(ctx context.Context, project, iid int64) ([]*Reviewer
 
 // AssignReviewers replaces a merge request's reviewers. The free tier keeps only the first.
 func (c *Client) AssignReviewers(ctx context.Context, project, iid int64, users []int64) error {
-	_, err := one(c.api.MergeRequests.UpdateMergeRequest(project, iid, &api.UpdateMergeRequestOptions{ReviewerIDs: &users}, api.WithContext(ctx)))
-	return err
+	return c.update(ctx, project, iid, api.UpdateMergeRequestOptions{ReviewerIDs: &users})
 }
 
 // LatestNotes returns a merge request's last 300 comments and system notes, newest first.

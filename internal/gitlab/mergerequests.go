@@ -91,3 +91,8 @@ func (c *Client) TargetOf(ctx context.Context, project int64, ref string) (strin
 	}
 	return "", err
 }
+
+func (c *Client) update(ctx context.Context, project, iid int64, changes api.UpdateMergeRequestOptions) error {
+	_, err := one(c.api.MergeRequests.UpdateMergeRequest(project, iid, &changes, api.WithContext(ctx)))
+	return err
+}

@@ -96,8 +96,7 @@ func (c *Client) ResolveThread(ctx context.Context, project, iid int64, thread s
 
 // Describe replaces a merge request's description.
 func (c *Client) Describe(ctx context.Context, project, iid int64, description string) error {
-	_, err := one(c.api.MergeRequests.UpdateMergeRequest(project, iid, &api.UpdateMergeRequestOptions{Description: &description}, api.WithContext(ctx)))
-	return err
+	return c.update(ctx, project, iid, api.UpdateMergeRequestOptions{Description: &description})
 }
 
 // Invalid reports whether err says that GitLab will never take what was sent.

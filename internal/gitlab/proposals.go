@@ -25,14 +25,12 @@ func (c *Client) Propose(ctx context.Context, project int64, p Proposal) (*Merge
 
 // Reword replaces a merge request's title, which says whether it is a draft, and its description.
 func (c *Client) Reword(ctx context.Context, project, iid int64, title, description string) error {
-	_, err := one(c.api.MergeRequests.UpdateMergeRequest(project, iid, &api.UpdateMergeRequestOptions{Title: &title, Description: &description}, api.WithContext(ctx)))
-	return err
+	return c.update(ctx, project, iid, api.UpdateMergeRequestOptions{Title: &title, Description: &description})
 }
 
 // Withdraw closes a merge request, with a last description.
 func (c *Client) Withdraw(ctx context.Context, project, iid int64, description string) error {
-	_, err := one(c.api.MergeRequests.UpdateMergeRequest(project, iid, &api.UpdateMergeRequestOptions{Description: &description, StateEvent: new("close")}, api.WithContext(ctx)))
-	return err
+	return c.update(ctx, project, iid, api.UpdateMergeRequestOptions{Description: &description, StateEvent: new("close")})
 }
 
 // MergeRequestsFrom returns the newest merge requests, in any state, from a branch of the project itself.

@@ -70,11 +70,8 @@ func (s sqlDocuments) Scan(ctx context.Context, collection, after string, limit 
 }
 
 func oneRow(result sql.Result, err error) error {
-	if err != nil {
-		return err
-	}
-	rows, err := result.RowsAffected()
-	if err == nil && rows == 0 {
+	changed, err := Changed(result, err)
+	if err == nil && !changed {
 		return ErrConflict
 	}
 	return err

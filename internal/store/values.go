@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
@@ -23,6 +24,15 @@ func (db *DB) SetValue(ctx context.Context, name, value string) error {
 		INSERT INTO named_values (name, value) VALUES ($1, $2)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
 	return err
+}
+
+// Changed reports whether a statement has changed any row. It takes what an Exec returns.
+func Changed(result sql.Result, err error) (bool, error) {
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
 }
 
 // Text makes foreign text storable: PostgreSQL refuses NUL and broken UTF-8.

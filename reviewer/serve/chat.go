@@ -29,11 +29,7 @@ func (r *Reviews) meant(ctx context.Context, request chat.Request, least gitlab.
 	if len(found) != 1 || found[0].Kind != links.MergeRequest {
 		return nil, subject{}, chat.Reply{}, chat.ErrUsage
 	}
-	project, err := client.ProjectAt(ctx, found[0].Project)
-	role := gitlab.NoRole
-	if err == nil {
-		role, err = r.People.Role(ctx, request.UserID, project.ID)
-	}
+	project, role, err := r.People.RoleAt(ctx, request.UserID, found[0].Project)
 	if err == nil && role >= least {
 		_, err = client.MergeRequest(ctx, project.ID, found[0].ID)
 	}

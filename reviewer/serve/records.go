@@ -26,16 +26,11 @@ const (
 // lock lets one job at a time write to a merge request. One that was killed gets its own lock back.
 func (r *Reviews) lock(ctx context.Context, job syncJob) (bool, error) {
 	now := time.Now()
-	result, err := r.DB.ExecContext(ctx, `
+	return store.Changed(r.DB.ExecContext(ctx, `
 		INSERT INTO review_locks (subject, holder, expires_at) VALUES ($1, $2, $3)
 		ON CONFLICT (subject) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at
 		WHERE review_locks.holder = excluded.holder OR review_locks.expires_at < $4`,
-		job.key(), job.Cause, now.Add(lockTime).UnixMilli(), now.UnixMilli())
-	if err != nil {
-		return false, err
-	}
-	rows, err := result.RowsAffected()
-	return rows > 0, err
+		job.key(), job.Cause, now.Add(lockTime).UnixMilli(), now.UnixMilli()))
 }
 
 func (r *Reviews) unlock(ctx context.Context, job syncJob) error {
@@ -45,12 +40,8 @@ func (r *Reviews) unlock(ctx context.Context, job syncJob) error {
 
 // count counts an outcome if a statement has added its row, and so once however often a job is repeated.
 func (r *Reviews) count(ctx context.Context, outcome, insert string, args ...any) error {
-	result, err := r.DB.ExecContext(ctx, insert, args...)
-	if err != nil {
-		return err
-	}
-	rows, err := result.RowsAffected()
-	if rows > 0 {
+	added, err := store.Changed(r.DB.ExecContext(ctx, insert, args...))
+	if added {
 		telemetry.Outcome(ctx, "review", outcome)
 	}
 	return err
