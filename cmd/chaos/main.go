@@ -85,7 +85,7 @@ func (p plan) run(ctx context.Context, host *stage.Program, s setup, binary, log
 	fmt.Printf("%s, replicas: %d, seed: %d\n", s.name, s.replicas, p.seed)
 	began, random := time.Now(), rand.New(rand.NewPCG(p.seed, 0))
 	var databases []*database
-	opts := options{binary: binary, replicas: s.replicas, logs: filepath.Join(logs, s.name), poll: 5 * time.Second, betweenPushes: 3 * time.Second}
+	opts := options{binary: binary, replicas: s.replicas, logs: filepath.Join(logs, s.name), poll: 15 * time.Second, betweenPushes: 3 * time.Second}
 	if s.shared {
 		databases = ownDatabases(host)
 		opts.database, opts.mongo = os.Getenv("PITCREW_TEST_POSTGRES_URL"), os.Getenv("PITCREW_TEST_MONGO_URL")

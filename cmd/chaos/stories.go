@@ -147,7 +147,8 @@ func (w *world) fix(_ team, name string) story {
 			t.press(ctx, w.Dev, "Try fix with AI")
 		},
 		effects: func() []effect {
-			return append(t.explained("**Fixed:**"), once("a branch", len(in.project.Branches())-2), once("a merge request", len(in.project.MergeRequests())))
+			return append(t.explained("[`format`]"), onceIf("word that it is fixed", mention(t.replies(), "**Fixed:**")),
+				once("a branch", len(in.project.Branches())-2), once("a merge request", len(in.project.MergeRequests())))
 		},
 	}
 }

@@ -184,6 +184,18 @@ func TestAnAttachmentOutlastsAPassingFault(t *testing.T) {
 	}
 }
 
+func TestAReadIsRepeatedAndAWriteIsNot(t *testing.T) {
+	s := newScene(t)
+	s.Faults.Add(faults.Fault{Status: http.StatusBadGateway, Times: 2})
+	if _, err := s.client.ChannelID(t.Context(), "eng/ci"); err != nil {
+		t.Error(err)
+	}
+	s.Faults.Add(faults.Fault{Status: http.StatusBadGateway, Times: 1})
+	if _, err := s.client.Send(t.Context(), "key", Place{ChannelID: s.channel.ID}, Message{Text: "text"}); err == nil || !strings.Contains(err.Error(), "status 502") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAddressed(t *testing.T) {
 	client := &Client{mention: mentionOf("pitcrew")}
 	for text, want := range map[string]string{

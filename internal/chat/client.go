@@ -69,7 +69,7 @@ func Connect(ctx context.Context, opts Options) (*Client, error) {
 		db: opts.DB, redact: opts.Redact, log: opts.Log, buttonURL: opts.ButtonURL,
 	}
 	c.api.HTTPClient = transport.Polite(opts.Transport.HTTP, "Mattermost")
-	c.api.HTTPClient.Timeout = requestTimeout
+	c.api.HTTPClient.Transport, c.api.HTTPClient.Timeout = rereading{c.api.HTTPClient.Transport}, requestTimeout
 	c.api.SetToken(opts.Token)
 
 	me, err := result(c.api.GetMe(ctx, ""))

@@ -2,7 +2,9 @@ package queue
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"pitcrew/internal/telemetry"
@@ -42,32 +44,43 @@ const (
 	inTurn = iota + 1
 	beyondShare
 	backlog
-
-	// lookBack bounds the cost of counting a project's share.
-	lookBack = 200
 )
 
-// options gives a project as many places in a lane's line as the lane has workers.
-// Its further jobs wait behind everyone's, so that a busy project starves no other.
-func (q *Queue) options(ctx context.Context, db sqlx.QueryerContext, job Job) (*river.InsertOpts, error) {
-	lane, origin := q.lanes[job.Kind()], OriginOf(ctx)
-	origin.Trace = telemetry.Parent(ctx)
-	metadata, err := json.Marshal(origin)
-	options := &river.InsertOpts{Queue: lane.Name, Priority: inTurn, Metadata: metadata}
-	switch {
-	case origin.Backlog:
-		options.Priority = backlog
-	case origin.Project != "" && err == nil:
-		var waiting int
-		err = sqlx.GetContext(ctx, db, &waiting, `
-			SELECT count(*) FROM (
-				SELECT metadata FROM river_job WHERE state = 'available' AND queue = $1 AND priority = $2 ORDER BY scheduled_at DESC LIMIT $3
-			) AS line WHERE metadata ->> 'project' = $4`, lane.Name, inTurn, lookBack, origin.Project)
-		if waiting >= lane.workers {
-			options.Priority = beyondShare
-		}
+// A label is stored with each job. The store has an index on its project and twin.
+type label struct {
+	Origin
+	// Twin is the same for jobs that are equal.
+	Twin string `json:"twin"`
+}
+
+// place says where a job joins its lane's line. A project has as many places there as the
+// lane has workers. Its further jobs wait behind everyone's, so that a busy project starves
+// no other. Needless is set if the project has an equal job in line, which will do the same.
+func (q *Queue) place(ctx context.Context, db sqlx.QueryerContext, job Job) (_ *river.InsertOpts, needless bool, _ error) {
+	args, err := json.Marshal(job)
+	if err != nil {
+		return nil, false, err
 	}
-	return options, err
+	lane := q.lanes[job.Kind()]
+	l := label{Origin: OriginOf(ctx), Twin: fmt.Sprintf("%.12x", sha256.Sum256(append(args, job.Kind()...)))}
+	l.Trace = telemetry.Parent(ctx)
+	options := &river.InsertOpts{Queue: lane.Name, Priority: inTurn}
+	if options.Metadata, err = json.Marshal(l); l.Backlog {
+		options.Priority = backlog
+	}
+	if l.Backlog || l.Project == "" || err != nil {
+		return options, false, err
+	}
+	const inLine = `FROM river_job WHERE state = 'available' AND queue = $1 AND metadata ->> 'project' = $2`
+	var taken, twinAt int
+	err = db.QueryRowxContext(ctx, `SELECT
+		(SELECT count(*) FROM (SELECT 1 `+inLine+` AND priority = $3 LIMIT $5) AS share),
+		(SELECT coalesce(min(priority), 0) `+inLine+` AND priority IN ($3, $4) AND metadata ->> 'twin' = $6 AND attempt = 0)`,
+		lane.Name, l.Project, inTurn, beyondShare, lane.workers, l.Twin).Scan(&taken, &twinAt)
+	if taken >= lane.workers {
+		options.Priority = beyondShare
+	}
+	return options, twinAt != 0 && twinAt <= options.Priority, err
 }
 
 // A Backlog is the jobs of a lane that are due and have not started.

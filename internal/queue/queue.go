@@ -115,8 +115,8 @@ func (q *Queue) Run(ctx context.Context) error {
 
 // Add adds job.
 func (q *Queue) Add(ctx context.Context, job Job) error {
-	options, err := q.options(ctx, q.db, job)
-	if err == nil {
+	options, needless, err := q.place(ctx, q.db, job)
+	if err == nil && !needless {
 		_, err = q.river.Insert(ctx, job, options)
 	}
 	return err
@@ -133,8 +133,8 @@ func (q *Queue) Once(ctx context.Context, key string, job Job) error {
 		} else if err != nil {
 			return err
 		}
-		options, err := q.options(ctx, tx, job)
-		if err == nil {
+		options, needless, err := q.place(ctx, tx, job)
+		if err == nil && !needless {
 			_, err = q.river.InsertTx(ctx, tx.Tx, job, options)
 		}
 		return err
@@ -143,8 +143,8 @@ func (q *Queue) Once(ctx context.Context, key string, job Job) error {
 
 // Ensure adds job unless an equal one is waiting or running.
 func (q *Queue) Ensure(ctx context.Context, job Job) error {
-	options, err := q.options(ctx, q.db, job)
-	if err == nil {
+	options, needless, err := q.place(ctx, q.db, job)
+	if err == nil && !needless {
 		options.UniqueOpts = whileUnfinished
 		_, err = q.river.Insert(ctx, job, options)
 	}

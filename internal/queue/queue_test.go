@@ -93,8 +93,8 @@ func TestABusyProjectStarvesNoOther(t *testing.T) {
 		ctx, worked := t.Context(), make(chan string, 99)
 		q := newQueue(t, storetest.Open(t, address), Fix, func(_ context.Context, job errand) error { worked <- job.Name; return nil })
 		must(t, q.Add(From(ctx, Origin{Project: "old", Backlog: true}), errand{"old"}))
-		for range 20 {
-			must(t, q.Add(From(ctx, Origin{Project: "busy"}), errand{"busy"}))
+		for i := range 20 {
+			must(t, q.Add(From(ctx, Origin{Project: "busy"}), errand{fmt.Sprint("busy", i)}))
 		}
 		must(t, q.Once(From(ctx, Origin{Project: "calm"}), "key", errand{"calm"}))
 		run(t, q)
@@ -105,6 +105,28 @@ func TestABusyProjectStarvesNoOther(t *testing.T) {
 		if slices.Index(order, "calm") > 10 || slices.Index(order, "old") < 11 {
 			t.Errorf("got %v", order)
 		}
+	})
+}
+
+func TestAStormOfEventsLeavesOneJobInLine(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, address string) {
+		ctx, db := From(t.Context(), Origin{Project: "busy"}), storetest.Open(t, address)
+		q := newQueue(t, db, Fix, nil)
+		storm := func(name string, want int) {
+			t.Helper()
+			for i := range 30 {
+				must(t, q.Once(ctx, fmt.Sprint(name, i), errand{fmt.Sprint(i % 5)}))
+			}
+			if got := count(t, db, "state = 'available'"); got != want {
+				t.Errorf("%s: %d jobs wait", name, got)
+			}
+		}
+		storm("first", 5)
+		// A job that has begun may have read GitLab before the event.
+		_, err := db.ExecContext(ctx, `UPDATE river_job SET state = 'running', attempt = 1`)
+		must(t, err)
+		storm("second", 5)
 	})
 }
 

@@ -34,10 +34,21 @@ func (e finalError) Unwrap() error { return e.error }
 
 type attemptKey struct{}
 
+type attempt struct {
+	job    int64
+	number int
+}
+
 // Attempt returns which attempt at its job ctx belongs to, counting from 1.
 func Attempt(ctx context.Context) int {
-	attempt, _ := ctx.Value(attemptKey{}).(int)
-	return attempt
+	a, _ := ctx.Value(attemptKey{}).(attempt)
+	return a.number
+}
+
+// JobID returns the id of the job that ctx belongs to, which is the same in each attempt.
+func JobID(ctx context.Context) int64 {
+	a, _ := ctx.Value(attemptKey{}).(attempt)
+	return a.job
 }
 
 type worker[T Job] struct {
@@ -58,7 +69,7 @@ func (w *worker[T]) Work(ctx context.Context, job *river.Job[T]) error {
 	if err := json.Unmarshal(job.Metadata, &origin); err != nil {
 		return river.JobCancel(err)
 	}
-	ctx, release := w.queue.held.hold(context.WithValue(From(ctx, origin), attemptKey{}, job.Attempt), job.ID)
+	ctx, release := w.queue.held.hold(context.WithValue(From(ctx, origin), attemptKey{}, attempt{job.ID, job.Attempt}), job.ID)
 	defer release()
 	began := time.Now()
 	ctx, end := telemetry.Job(ctx, w.lane.Name, job.Kind, origin.Trace, began.Sub(job.ScheduledAt))

@@ -115,6 +115,12 @@ func (db *DB) migrate(ctx context.Context, dialect goose.Dialect) error {
 	if err != nil {
 		return err
 	}
-	_, err = rivers.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	if applied, err := rivers.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil || len(applied.Versions) == 0 {
+		return err
+	}
+	// With this, the queue finds a project's waiting jobs at the same cost in any backlog.
+	_, err = db.ExecContext(ctx, `
+		CREATE INDEX IF NOT EXISTS river_job_by_project
+		ON river_job (state, queue, (metadata ->> 'project'), priority, (metadata ->> 'twin')) WHERE state = 'available'`)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"pitcrew/internal/queue"
 	"pitcrew/internal/store"
 	"pitcrew/internal/telemetry"
 	"pitcrew/reviewer"
@@ -30,11 +31,11 @@ func (r *Reviews) lock(ctx context.Context, job syncJob) (bool, error) {
 		INSERT INTO review_locks (subject, holder, expires_at) VALUES ($1, $2, $3)
 		ON CONFLICT (subject) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at
 		WHERE review_locks.holder = excluded.holder OR review_locks.expires_at < $4`,
-		job.key(), job.Cause, now.Add(lockTime).UnixMilli(), now.UnixMilli()))
+		job.key(), fmt.Sprint(queue.JobID(ctx)), now.Add(lockTime).UnixMilli(), now.UnixMilli()))
 }
 
 func (r *Reviews) unlock(ctx context.Context, job syncJob) error {
-	_, err := r.DB.ExecContext(context.WithoutCancel(ctx), `DELETE FROM review_locks WHERE subject = $1 AND holder = $2`, job.key(), job.Cause)
+	_, err := r.DB.ExecContext(context.WithoutCancel(ctx), `DELETE FROM review_locks WHERE subject = $1 AND holder = $2`, job.key(), fmt.Sprint(queue.JobID(ctx)))
 	return err
 }
 

@@ -129,5 +129,5 @@ func (r *Reviews) OnEvent(ctx context.Context, event gitlab.Event) error {
 
 // resync asks for a sync, once for each cause.
 func (r *Reviews) resync(ctx context.Context, s subject, cause string) error {
-	return r.Queue.Once(ctx, s.key()+"/"+cause, syncJob{s, cause})
+	return r.Queue.Once(ctx, s.key()+"/"+cause, syncJob{s})
 }

@@ -24,10 +24,7 @@ const (
 )
 
 // syncJob asks for a merge request to be reread, and for what is missing to be done.
-type syncJob struct {
-	subject
-	Cause string `json:"cause"`
-}
+type syncJob struct{ subject }
 
 func (syncJob) Kind() string { return "review_sync" }
 
