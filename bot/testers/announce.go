@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pitcrew/internal/chat"
+	"pitcrew/internal/queue"
 )
 
 // announceJob asks for a summons to be posted.
@@ -50,6 +51,9 @@ func (t *Testers) announce(ctx context.Context, job announceJob) error {
 	}
 	if err != nil {
 		return err
+	}
+	if queue.Attempt(ctx) > 1 {
+		s.Marks = nil // an earlier attempt may have posted it without them
 	}
 	return t.redraw(ctx, s)
 }

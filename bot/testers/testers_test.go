@@ -270,3 +270,15 @@ func TestUnaskedAfterADeploymentOrARelease(t *testing.T) {
 		})
 	}
 }
+
+func TestAPressShowsThoughItComesBeforeThePostIsOnRecord(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t, stage.Options{})
+	tm.Start()
+	cut := tm.Chat.Faults.Add(faults.Fault{Method: http.MethodPost, Path: "/api/v4/posts", After: true, Hang: true, Times: 1})
+	thread := tm.Dev.Post(tm.Channel, "@pitcrew testers shop/web")
+	tm.Press(tm.one, tm.Reply(thread, "Please test"), "I'll take it")
+	tm.Reply(thread, "is testing")
+	cut()
+	tm.Reply(thread, "**Taken** by `one`")
+}

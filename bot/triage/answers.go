@@ -139,6 +139,13 @@ func (t *Triage) meant(ctx context.Context, request chat.Request) (record, error
 	r, err := t.load(ctx, id)
 	if errors.Is(err, sql.ErrNoRows) {
 		return r, ErrNoAnswer
+	} else if err != nil {
+		return r, err
+	}
+	// A button can be pressed before its sender has heard back. Whatever followed would miss the thread.
+	posts, err := t.postsOf(ctx, id)
+	if err == nil && len(posts) == 0 {
+		err = errors.New("the answer's post is not on record yet")
 	}
 	return r, err
 }

@@ -34,8 +34,6 @@ func (t *Triage) Meant(ctx context.Context, request chat.Request) (Explained, er
 	posts, err := t.postsOf(ctx, r.ID)
 	if err != nil {
 		return Explained{}, err
-	} else if len(posts) == 0 {
-		return Explained{}, ErrNoAnswer
 	}
 	return Explained{Answer: r.Answer, ID: r.ID, Request: r.Request, Thread: posts[0].thread()}, nil
 }
