@@ -67,8 +67,8 @@ func TestARetryWaitsUntilItsThreadIsOnRecord(t *testing.T) {
 	mend := s.Chat.Faults.Add(faults.Fault{Method: http.MethodGet, Path: "/api/v4/channels/*/posts", Hang: true})
 	s.Chat.Faults.Add(faults.Fault{Method: http.MethodPost, Path: "/api/v4/posts", After: true, Drop: true, Times: 1})
 	reply := s.Reply(s.Dev.Post(s.Channel, job.URL()), "Retry")
-	shows(t, s.Press(s.Dev, reply, "Retry"), "ask again")
+	expect.Shows(t, s.Press(s.Dev, reply, "Retry"), "ask again")
 	mend()
 	s.Settle()
-	shows(t, s.Press(s.Dev, reply, "Retry"), "On it")
+	expect.Shows(t, s.Press(s.Dev, reply, "Retry"), "On it")
 }
