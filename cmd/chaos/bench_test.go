@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,26 +75,30 @@ func (l *load) finish(stories []story) {
 	}
 }
 
-func (l *load) stat(p *process) procfs.ProcStat {
-	proc, err := procfs.NewProc(p.Pid)
-	var stat procfs.ProcStat
+// look reads one of the kernel's files about a process.
+func look[T any](l *load, pid int, read func(procfs.Proc) (T, error)) (found T) {
+	proc, err := procfs.NewProc(pid)
 	if err == nil {
-		stat, err = proc.Stat()
+		found, err = read(proc)
 	}
 	if err != nil {
 		l.b.Fatal(err)
 	}
-	return stat
+	return found
 }
 
 // A cost is what work has taken. Unlike a rate, it hardly depends on what else the machine does.
-type cost struct{ cpuMillis, gitlab, mattermost int }
+type cost struct{ cpuMillis, simulatorMillis, gitlab, mattermost int }
 
 func (l *load) spent() cost {
 	c := cost{gitlab: l.GitLab.Faults.Calls("", ""), mattermost: l.Chat.Faults.Calls("", "")}
+	millis := func(pid int) int {
+		stat := look(l, pid, procfs.Proc.Stat)
+		return 10 * (int(stat.UTime+stat.STime) + stat.CUTime + stat.CSTime) // with git's
+	}
+	c.simulatorMillis = millis(os.Getpid())
 	for _, p := range l.cluster.ready() {
-		stat := l.stat(p)
-		c.cpuMillis += 10 * (int(stat.UTime+stat.STime) + stat.CUTime + stat.CSTime) // with git's
+		c.cpuMillis += millis(p.Pid)
 	}
 	return c
 }
@@ -107,6 +112,7 @@ func (l *load) measure(unit string, size int, batch func()) {
 	after, units := l.spent(), float64(size*l.b.N)
 	l.b.ReportMetric(units/l.b.Elapsed().Seconds(), unit+"s/s")
 	l.b.ReportMetric(float64(after.cpuMillis-before.cpuMillis)/units, "cpu-ms/"+unit)
+	l.b.ReportMetric(float64(after.simulatorMillis-before.simulatorMillis)/units, "sim-cpu-ms/"+unit)
 	l.b.ReportMetric(float64(after.gitlab-before.gitlab)/units, "gitlab-calls/"+unit)
 	l.b.ReportMetric(float64(after.mattermost-before.mattermost)/units, "chat-calls/"+unit)
 }
@@ -211,12 +217,17 @@ func BenchmarkReplicas(b *testing.B) {
 	}
 }
 
-// BenchmarkIdle watches a replica that has explained one failure and reviewed one merge request.
+// BenchmarkIdle watches a replica before and after it has explained one failure and reviewed one merge request.
 func BenchmarkIdle(b *testing.B) {
 	onEachDatabase(b, func(b *testing.B, l *load) {
+		pid := l.cluster.ready()[0].Pid
+		unused := look(l, pid, procfs.Proc.NewStatus)
 		l.finish(append(l.play(1, l.link), l.play(1, l.push)...))
 		l.measure("second", 10, func() { time.Sleep(10 * time.Second) })
-		b.ReportMetric(l.footprint().resident, "resident-MiB")
+		status := look(l, pid, procfs.Proc.NewStatus)
+		b.ReportMetric(float64(unused.VmRSS)/mebibyte, "unused-MiB")
+		b.ReportMetric(float64(status.VmRSS)/mebibyte, "resident-MiB")
+		b.ReportMetric(float64(status.RssAnon)/mebibyte, "private-MiB") // the rest is pages of the binary
 	})
 }
 
@@ -233,7 +244,7 @@ func BenchmarkSoak(b *testing.B) {
 			}
 		}
 		half, end := after[len(after)/2-1], after[len(after)-1]
-		b.Logf("after one round %+.1f\nat half time %+.1f\nat the end %+.1f", after[0], half, end)
+		b.Logf("after one round %+v\nat half time %+v\nat the end %+v", after[0], half, end)
 		b.ReportMetric(end.resident-half.resident, "more-resident-MiB")
 		b.ReportMetric(end.heap-half.heap, "more-heap-MiB")
 		b.ReportMetric(end.goroutines-half.goroutines, "more-goroutines")

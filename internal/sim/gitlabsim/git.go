@@ -1,6 +1,7 @@
 package gitlabsim
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha1"
 	"errors"
@@ -27,6 +28,7 @@ type repository struct {
 	dir      string
 	branches map[string]*commit
 	commits  map[string]*commit
+	files    map[string]*string // that have been asked for, by commit and name; nil if there is none
 }
 
 type commit struct {
@@ -176,7 +178,19 @@ func (g *repository) mergedTree(ours, theirs *commit) (tree string, clean bool) 
 }
 
 func (g *repository) file(c *commit, name string) (body string, found bool) {
-	body, err := g.git("cat-file", "blob", c.sha+":"+name)
+	key := c.sha + ":" + name
+	if known, asked := g.files[key]; asked {
+		return *cmp.Or(known, new("")), known != nil
+	}
+	body, err := g.git("cat-file", "blob", key)
+	if g.files == nil {
+		g.files = map[string]*string{}
+	}
+	if err == nil {
+		g.files[key] = &body
+	} else if g.commits[c.sha] != nil { // or the commit may yet arrive
+		g.files[key] = nil
+	}
 	return body, err == nil
 }
 
