@@ -178,9 +178,15 @@ func (r *Repo) push(ctx context.Context, to Remote, commit, branch, lease string
 		return fmt.Errorf("%q is not a valid name for a branch", branch)
 	}
 	out, err := to.talk(ctx, r.git("push", "--porcelain", lease, "--end-of-options", to.URL, commit+":refs/heads/"+branch))
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
+	}
+	// After a cut connection git sends the push again, and the server refuses what it has just done.
+	switch tip, unknown := r.Tip(ctx, to, branch); {
+	case unknown == nil && tip == commit:
+		return nil
+	case strings.Contains(out, "(failed to update ref)") && unknown != nil:
+		return unknown
 	case strings.Contains(out, "(stale info)"):
 		return fmt.Errorf("push %s: %w", branch, ErrMoved)
 	case strings.Contains(out, "[remote rejected]"):

@@ -109,6 +109,17 @@ func TestPush(t *testing.T) {
 	equal(t, "branches", f.project.Branches(), map[string]string{"main": f.head})
 }
 
+func TestAPushWhoseAnswerIsLostHasSucceeded(t *testing.T) {
+	t.Parallel()
+	f, ctx := newForge(t, gitlabsim.Options{}), t.Context()
+	repo := f.open(t)
+	must(repo.Fetch(ctx, f.remote, f.head))
+	f.server.Faults.Add(faults.Fault{Path: "**/git-receive-pack", After: true, Drop: true, Times: 1})
+	if err := repo.Push(ctx, f.remote, f.head, "topic", ""); err != nil || f.project.Branches()["topic"] != f.head {
+		t.Errorf("got %v, and the branches %v", err, f.project.Branches())
+	}
+}
+
 func TestAPrivateAuthority(t *testing.T) {
 	t.Parallel()
 	f := newForge(t, gitlabsim.Options{TLS: true})
