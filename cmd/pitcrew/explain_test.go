@@ -71,7 +71,7 @@ func TestExplainKeepsToTheBudgetAndRedacts(t *testing.T) {
 func TestExplainDiscountsWhatTheGreenRunPrintedToo(t *testing.T) {
 	t.Parallel()
 	var usual strings.Builder
-	for _, name := range strings.Fields("ant bee cat dog eel fox gnu hen ibis jay koi lark mole newt owl") {
+	for name := range strings.FieldsSeq("ant bee cat dog eel fox gnu hen ibis jay koi lark mole newt owl") {
 		usual.WriteString("lib/" + name + ".c:3:1: error: the optional " + name + " plug-in is unusable\n")
 	}
 	const cause = "schema step gave up: no column named tax"

@@ -47,7 +47,11 @@ func sceneOn(t *testing.T, options chatsim.Options) *scene {
 func (s *scene) listen(t *testing.T) {
 	ended := make(chan error)
 	go func() { ended <- s.client.Listen(t.Context(), s) }()
-	t.Cleanup(func() { <-ended })
+	t.Cleanup(func() {
+		if err := <-ended; err != nil {
+			t.Error(err)
+		}
+	})
 	for !s.bot.Connected() {
 		time.Sleep(time.Millisecond)
 	}

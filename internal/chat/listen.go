@@ -108,10 +108,10 @@ func closed(socket *model.WebSocketClient) error {
 func hangUp(socket *model.WebSocketClient) {
 	socket.Conn.Close()
 	go func() {
-		for range socket.ResponseChannel { //nolint:revive // a full channel would keep the reader alive
+		for range socket.ResponseChannel { // a full channel would keep the reader alive
 		}
 	}()
-	for range socket.EventChannel { //nolint:revive // likewise
+	for range socket.EventChannel {
 	}
 }
 

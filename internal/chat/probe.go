@@ -13,7 +13,7 @@ import (
 )
 
 // ErrCallBack says that Mattermost's call to Pitcrew has failed. It does not tell why.
-var ErrCallBack = errors.New("Mattermost's call has failed")
+var ErrCallBack = errors.New("the call from Mattermost has failed")
 
 // Unauthorized reports whether err says that the token is wrong or has expired.
 func Unauthorized(err error) bool {

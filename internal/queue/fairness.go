@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"time"
 
-	"pitcrew/internal/telemetry"
-
 	"github.com/jmoiron/sqlx"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
+
+	"pitcrew/internal/telemetry"
 )
 
 // An Origin is what has led to a job. The jobs that a job adds inherit it.

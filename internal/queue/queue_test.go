@@ -143,7 +143,7 @@ func TestAServerWorksOnlyItsQueues(t *testing.T) {
 			t.Fatal("the chat server took a fix")
 		}
 	}
-	for want, only := range map[string]string{"the queues are chat, ": "fixes", "SQLite": "fix"} {
+	for want, only := range map[string]string{"the queues are chat": "fixes", "SQLite": "fix"} {
 		if _, err := New(storetest.Open(t, storetest.SQLite(t)), slog.Default(), nil, only); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", only, err)
 		}

@@ -22,10 +22,10 @@ func Handle[T Job](q *Queue, lane Lane, work func(context.Context, T) error) {
 	river.AddWorker(q.workers, &worker[T]{queue: q, lane: lane, work: work})
 }
 
-// Snooze, returned by a job, runs it again after d without counting a failure.
+// Snooze is returned by a job to be run again after d without counting a failure.
 func Snooze(d time.Duration) error { return river.JobSnooze(d) }
 
-// GiveUp, returned by a job, ends it: another attempt would fail the same way.
+// GiveUp is returned by a job to end it: another attempt would fail the same way.
 func GiveUp(err error) error { return finalError{err} }
 
 type finalError struct{ error }

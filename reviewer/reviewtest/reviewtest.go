@@ -71,7 +71,7 @@ func Start(t interface{ Cleanup(func()) }, opts modelsim.Options) *Model {
 	opts.Context = cmp.Or(opts.Context, 200_000)
 	m := &Model{Server: modelsim.Start(opts)}
 	t.Cleanup(m.Close)
-	m.Server.Script(m.Answer)
+	m.Script(m.Answer)
 	return m
 }
 
