@@ -123,7 +123,7 @@ func Run(ctx context.Context, opts Options) error {
 func assemble(ctx context.Context, opts Options, db *store.DB, instruments *telemetry.Telemetry) (*bot, error) {
 	s := opts.Services
 	b := &bot{
-		config: s.Config, services: s, db: db, redact: s.Redact, now: opts.Now,
+		config: s.Config, services: s, db: db, redact: s.Redactor.Text, now: opts.Now,
 		log: slog.New(withRequest{opts.Log.Handler()}), telemetry: instruments,
 	}
 	b.journal = journal.Journal{DB: db, Redact: b.redact, Now: b.now}

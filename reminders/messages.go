@@ -116,7 +116,7 @@ func (r *Reminders) list(person int64, listed []record, others int, now time.Tim
 		if task == rules.ApproveAgain {
 			hint = "a push has voided your vote: take it back and give it again"
 		}
-		lines = append(lines, fmt.Sprintf("%d. **%s%s** %s", i+1, strings.ToUpper(string(task[:1])), task[1:],
+		lines = append(lines, fmt.Sprintf("%d. **%s** %s", i+1, wording.Capital(string(task)),
 			facts(rec.subject(), rec.age(now), rec.size(), rec.tally(), hint)))
 		label := fmt.Sprint("Snooze ", path.Base(rec.Project), "!", rec.IID)
 		if slices.ContainsFunc(buttons, func(b chat.Button) bool { return b.Label == label }) {

@@ -11,7 +11,7 @@ func (e *exam) databases(ctx context.Context) {
 	e.check(ctx, "Review state", e.reviewState)
 	if works && len(e.Config.Queues) > 0 {
 		f := ok("this server works %s", some(e.Config.Queues))
-		if _, err := queue.New(e.db, e.log, e.services.Redact, e.Config.Queues...); err != nil {
+		if _, err := queue.New(e.db, e.log, e.services.Redactor.Text, e.Config.Queues...); err != nil {
 			f = failed("%v", err).mend("queues", "Correct it, or remove it to work all queues.")
 		}
 		e.report("Queues", f)

@@ -119,7 +119,7 @@ func (e *exam) report(name string, f Finding) bool {
 		if e.Maintainer != "" {
 			text = strings.ReplaceAll(text, string(e.Maintainer), "[token]")
 		}
-		return e.services.Redact(text)
+		return e.services.Redactor.Text(text)
 	}
 	f.Check, f.Detail, f.Remedy = name, brief(redact(f.Detail)), redact(f.Remedy)
 	e.Report(f)

@@ -56,7 +56,7 @@ func (e *exam) mattermost(ctx context.Context) {
 func (e *exam) signIn(ctx context.Context) error {
 	client, err := chat.Connect(ctx, chat.Options{
 		URL: string(e.Config.Mattermost.URL), Token: string(e.Config.Mattermost.Token), ButtonURL: string(e.Config.PublicURL) + chat.ButtonRoute,
-		Transport: e.services.Transport, DB: e.db, Redact: e.services.Redact, Log: e.log,
+		Transport: e.services.Transport, DB: e.db, Redact: e.services.Redactor.Text, Log: e.log,
 	})
 	if err == nil {
 		e.chat = client

@@ -17,7 +17,7 @@ func (e *exam) tools(ctx context.Context) {
 			server, alone := e.Config.MCP.Servers[name], e.Config.MCP
 			server.Projects = nil
 			alone.Servers = map[config.Alias]config.MCPServer{name: server}
-			box := mcptools.Servers{Config: alone, HTTP: e.services.Transport.HTTP, Redact: e.services.Redact}.Open(ctx, "")
+			box := mcptools.Servers{Config: alone, HTTP: e.services.Transport.HTTP, Redact: e.services.Redactor.Text}.Open(ctx, "")
 			defer box.Close()
 			if len(box.Notes) > 0 {
 				return failed("%s", strings.Join(box.Notes, " ")).mend("mcp.servers."+string(name), "Check its address or command, its token and the names of its tools.")

@@ -108,7 +108,7 @@ func (a *app) setup(cmd *cobra.Command, flags *setupFlags) error {
 		}
 	}
 	flags.Admin = chat.NewAdmin(string(s.Config.Mattermost.URL), admin, s.Transport.HTTP)
-	flags.Out, flags.Redact = cmd.OutOrStdout(), s.Redact
+	flags.Out, flags.Redact = cmd.OutOrStdout(), s.Redactor.Text
 	if err = flags.Run(cmd.Context()); errors.Is(err, setup.ErrIncomplete) {
 		return errNegative
 	}

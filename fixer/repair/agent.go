@@ -19,6 +19,7 @@ import (
 	"pitcrew/internal/sandbox"
 	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/textfile"
+	"pitcrew/parsers/wording"
 )
 
 var (
@@ -92,8 +93,7 @@ func (w *work) tryAgent(ctx context.Context) error {
 }
 
 func sentence(text string) string {
-	text = strings.TrimSuffix(markdown.Clip(text, sayingSize), ".")
-	return strings.ToUpper(text[:1]) + text[1:] + "."
+	return wording.Capital(strings.TrimSuffix(markdown.Clip(text, sayingSize), ".")) + "."
 }
 
 func (w *work) tools(submit func(context.Context, string) (string, error)) []agent.Tool {

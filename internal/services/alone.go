@@ -21,7 +21,7 @@ func (s Services) LoneModels() []LoneModel {
 	byKey := map[string]LoneModel{}
 	for name, m := range plan(s.Config.LLM).Models {
 		if name != string(config.EmbeddingsAlias) {
-			router := llm.NewRouter(llm.Plan{Models: map[string]llm.Model{name: m}, Default: []string{name}}, s.Transport.HTTP, s.Redact)
+			router := llm.NewRouter(llm.Plan{Models: map[string]llm.Model{name: m}, Default: []string{name}}, s.Transport.HTTP, s.Redactor.Text)
 			byKey[m.ModelKey] = LoneModel{Chain: router.For(llm.Explain), Key: m.ModelKey, Disabled: m.Disabled}
 		}
 	}

@@ -119,7 +119,7 @@ func (r *reloader) poll() {
 		r.log.Error("the settings were not reloaded; the last good ones stay", "error", err)
 		return
 	}
-	r.secrets.learn(cfg.Secrets()) // before any of them is used
+	r.Redactor.Add(cfg.Secrets()) // before any of them is used
 	r.router.Apply(plan(cfg.LLM))
 	r.log.Info("reloaded the model settings", "file", r.Config.Source)
 }

@@ -169,7 +169,7 @@ func TestReload(t *testing.T) {
 	if _, err := s.Models.For(llm.Fix).Ask(t.Context(), llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "seen " + key}}}); err != nil {
 		t.Fatal(err)
 	}
-	if all := records.String() + main.Requests()[1].Body; strings.Contains(all, key) || strings.Count(all, "level=ERROR") != 2 || s.Redactor.Text("seen "+key) != "seen "+key {
+	if all := records.String() + main.Requests()[1].Body; strings.Contains(all, key) || strings.Count(all, "level=ERROR") != 2 || Redactor(config.Default()).Text("seen "+key) != "seen "+key {
 		t.Errorf("logged and sent: %s", all)
 	}
 }

@@ -18,8 +18,7 @@ import (
 
 // Services are the configured clients. Building them contacts nobody.
 type Services struct {
-	Config config.Config
-	// Redactor knows the credentials that were set at the start. Redact knows later ones too.
+	Config    config.Config
 	Redactor  *redact.Redactor
 	Transport transport.Transport
 	// GitLab, Models and Embedder are nil where they are not configured.
@@ -27,19 +26,17 @@ type Services struct {
 	Models   *llm.Router
 	Embedder *llm.Embedder
 
-	router  *llm.Router
-	secrets *secrets
+	router *llm.Router
 }
 
 // New builds the clients.
 func New(cfg config.Config) (Services, error) {
-	s := Services{Config: cfg, secrets: newSecrets(redaction(cfg))}
-	s.Redactor = s.secrets.redactor.Load()
+	s := Services{Config: cfg, Redactor: Redactor(cfg)}
 	var err error
 	if s.Transport, err = transport.New(string(cfg.CAFile)); err != nil {
 		return s, err
 	}
-	s.router = llm.NewRouter(plan(cfg.LLM), s.Transport.HTTP, s.secrets.text)
+	s.router = llm.NewRouter(plan(cfg.LLM), s.Transport.HTTP, s.Redactor.Text)
 	if cfg.LLM.URL != "" {
 		s.Models = s.router
 	}
@@ -58,20 +55,15 @@ func (s Services) Repositories() git.Cache {
 }
 
 // Redactor returns the redactor that knows Pitcrew's own credentials and the operator's patterns.
-func Redactor(cfg config.Config) *redact.Redactor { return redact.New(redaction(cfg)) }
-
-func redaction(cfg config.Config) redact.Options {
+func Redactor(cfg config.Config) *redact.Redactor {
 	options := redact.Options{Secrets: cfg.Secrets(), Patterns: cfg.Redact.Patterns}
 	for _, own := range []config.URL{cfg.GitLab.URL, cfg.Mattermost.URL, cfg.PublicURL} {
 		if own != "" {
 			options.Keep = append(options.Keep, string(own))
 		}
 	}
-	return options
+	return redact.New(options)
 }
-
-// Redact is Redactor.Text, with the credentials that have come by reload.
-func (s Services) Redact(text string) string { return s.secrets.text(text) }
 
 // Logger returns a logger whose records are redacted.
 func (s Services) Logger(out io.Writer) *slog.Logger {
@@ -79,7 +71,7 @@ func (s Services) Logger(out io.Writer) *slog.Logger {
 		Level: s.Config.LogLevel,
 		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
 			if kind := attr.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
-				attr.Value = slog.StringValue(s.Redact(attr.Value.String()))
+				attr.Value = slog.StringValue(s.Redactor.Text(attr.Value.String()))
 			}
 			return attr
 		},

@@ -46,7 +46,7 @@ func (r *Redactor) Leaks(source string) []Leak {
 	lines := occurrences(source, "\n")
 	for _, v := range readings(source) {
 		found := scan(v.text)
-		for _, span := range occurrences(v.text, r.opts.Secrets...) {
+		for _, span := range occurrences(v.text, r.own.Load().plain...) {
 			found = append(found, finding{Span: span, kind: OwnCredential})
 		}
 		for _, f := range found {

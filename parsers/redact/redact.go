@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 )
 
 // Mark stands where something was removed.
@@ -38,20 +40,40 @@ type Span struct{ Start, End int }
 
 // Redactor is safe for concurrent use.
 type Redactor struct {
-	opts Options
-	own  memory
+	patterns []*regexp.Regexp
+	keep     []string
+
+	adding sync.Mutex
+	own    atomic.Pointer[ownSecrets] // replaced whole, so that readers need no lock
+}
+
+// ownSecrets are Pitcrew's own credentials, as they were given and as they may be spelt.
+type ownSecrets struct {
+	plain []string
+	spelt memory
 }
 
 // New returns a Redactor. Vendor rules are loaded when a text first needs them.
 func New(opts Options) *Redactor {
-	r := &Redactor{opts: Options{Patterns: opts.Patterns, Keep: opts.Keep}}
-	for _, secret := range opts.Secrets {
-		if secret = strings.TrimSpace(secret); len(secret) >= minPassword && (len(secret) >= 10 || !all(secret, lower)) {
-			r.opts.Secrets = append(r.opts.Secrets, secret)
-			r.own.learn(secret)
+	r := &Redactor{patterns: opts.Patterns, keep: opts.Keep}
+	r.own.Store(new(ownSecrets))
+	r.Add(opts.Secrets)
+	return r
+}
+
+// Add takes more of Options.Secrets. None is forgotten, since a key that was replaced may still be valid.
+func (r *Redactor) Add(secrets []string) {
+	r.adding.Lock()
+	defer r.adding.Unlock()
+	own := new(ownSecrets)
+	for _, secret := range slices.Concat(r.own.Load().plain, secrets) {
+		secret = strings.TrimSpace(secret)
+		if len(secret) >= minPassword && (len(secret) >= 10 || !all(secret, lower)) && !slices.Contains(own.plain, secret) {
+			own.plain = append(own.plain, secret)
+			own.spelt.learn(secret)
 		}
 	}
-	return r
+	r.own.Store(own)
 }
 
 // Text redacts any text: a post, a prompt, a log record, source code. It is idempotent, and a mark
@@ -84,7 +106,7 @@ func (r *Redactor) redact(s string, learnt []*memory) string {
 func (r *Redactor) credentials(views []*view, learnt []*memory) []Span {
 	var spans []Span
 	var here memory
-	known := append([]*memory{&r.own, &here}, learnt...)
+	known := append([]*memory{&r.own.Load().spelt, &here}, learnt...)
 	for _, v := range views {
 		for _, f := range scan(v.text) {
 			here.learn(v.text[f.Start:f.End])
@@ -101,7 +123,7 @@ func (r *Redactor) credentials(views []*view, learnt []*memory) []Span {
 }
 
 func (r *Redactor) repetitions(s string, known []*memory) []Span {
-	spans := occurrences(s, r.opts.Secrets...)
+	spans := occurrences(s, r.own.Load().plain...)
 	for _, m := range known {
 		spans = append(spans, m.find(s)...)
 	}
@@ -110,7 +132,7 @@ func (r *Redactor) repetitions(s string, known []*memory) []Span {
 
 func (r *Redactor) operatorMatches(s string) []Span {
 	var spans []Span
-	for _, pattern := range r.opts.Patterns {
+	for _, pattern := range r.patterns {
 		for _, m := range pattern.FindAllStringIndex(s, -1) {
 			spans = append(spans, Span{m[0], m[1]})
 		}
@@ -119,7 +141,7 @@ func (r *Redactor) operatorMatches(s string) []Span {
 		return nil
 	}
 	// A base URL that goes on as a longer host name or address is somebody else's.
-	ours := slices.DeleteFunc(occurrences(s, r.opts.Keep...), func(url Span) bool {
+	ours := slices.DeleteFunc(occurrences(s, r.keep...), func(url Span) bool {
 		rest := strings.TrimLeft(head(s[url.End:], 2), ".-")
 		return s[url.End-1] != '/' && is(at(rest, 0), alnum)
 	})

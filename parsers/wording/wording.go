@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Count says how many there are of a thing, as "1 file" or "2 files".
@@ -48,4 +49,10 @@ func Start(text string, n int) string {
 		}
 	}
 	return text
+}
+
+// Capital returns text with its first letter in upper case.
+func Capital(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
 }

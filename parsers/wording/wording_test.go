@@ -25,3 +25,11 @@ func TestWording(t *testing.T) {
 		}
 	}
 }
+
+func TestCapital(t *testing.T) {
+	for text, want := range map[string]string{"": "", "no model": "No model", "ёлка": "Ёлка"} {
+		if got := wording.Capital(text); got != want {
+			t.Errorf("Capital(%q) = %q", text, got)
+		}
+	}
+}
