@@ -104,7 +104,7 @@ func (w *work) goWithoutModel() {
 			f.Status, f.Reason = Scanned, why
 		}
 	}
-	w.gap("No model was asked, so only the checks that need none have run; llm.url and llm.model set one.")
+	w.gap(noModel)
 }
 
 func (w *work) goQuick(cause error) {

@@ -43,6 +43,11 @@ type Report struct {
 	Seen map[string]diff.Marks `json:"seen,omitempty"`
 }
 
+const noModel = "No model was asked, so only the checks that need none have run; llm.url and llm.model set one."
+
+// WithoutModel reports whether only the checks that need none have run.
+func (r Report) WithoutModel() bool { return slices.Contains(r.Gaps, noModel) }
+
 // A Version is one state of a change: the revisions compared, and the branch that it is meant for, if known.
 type Version struct {
 	Base   string `json:"base"`

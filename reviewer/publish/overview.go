@@ -16,6 +16,9 @@ const maxDiagrams = 3
 func (b *Board) axes(report reviewer.Report) string {
 	var verdicts, reasons []string
 	for _, axis := range report.Axes {
+		if report.WithoutModel() && axis.Verdict == axis.Coverage {
+			continue // the note on the model says why, once
+		}
 		verdict := string(axis.Verdict)
 		if axis.Verdict == axes.Fail {
 			verdict = "**" + verdict + "**"

@@ -135,7 +135,10 @@ func (b *Board) summaryText(state State, warnings []string) string {
 	if state.Unfinished(b.Version()) {
 		again = "tries again what is missing."
 	}
-	next := strings.TrimSpace(b.order("review") + " " + again + " " + state.RunLink)
+	next := b.order("review") + " " + again + " " + state.RunLink
+	if report.WithoutModel() {
+		next = state.RunLink // asking again would change nothing
+	}
 	if state.Releaser != "" {
 		next = fmt.Sprintf("Published by %s. %s", b.prose(state.Releaser), next)
 	}
@@ -143,8 +146,15 @@ func (b *Board) summaryText(state State, warnings []string) string {
 		banner, strings.TrimSpace(headline), bullets(prominent), b.axes(report), section("To note:", warnings),
 		folded(wording.Count(len(weak), "finding")+" unconfirmed or below the threshold", bullets(weak)),
 		folded(wording.Count(len(closed), "closed finding"), bullets(closed)),
-		b.readingOrder(report), b.receipt(report), "<sub>"+next+"</sub>",
+		b.readingOrder(report), b.receipt(report), small(next),
 	)
+}
+
+func small(text string) string {
+	if text = strings.TrimSpace(text); text == "" {
+		return ""
+	}
+	return "<sub>" + text + "</sub>"
 }
 
 func section(title string, items []string) string {
