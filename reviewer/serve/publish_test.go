@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"pitcrew/internal/config"
+	"pitcrew/internal/sim/expect"
 	"pitcrew/internal/sim/faults"
 	"pitcrew/internal/sim/gitlabsim"
 	"pitcrew/internal/sim/golden"
@@ -198,6 +199,7 @@ func TestWithoutAModelOnlyFindingsSpeak(t *testing.T) {
 	s.push(files{"a.sh": gitlabsim.Deleted})
 	s.shows("**Hold:** no open findings; the review is incomplete.")
 	s.expect(s.notes("finding")[0].Resolved && strings.Contains(s.notes("reply")[0].Body, "revoke"), "the thread is not closed")
+	expect.Hides(t, s.notes("summary")[0].Body, "tries again", "unavailable")
 }
 
 func TestBrokenSettingsAreSaid(t *testing.T) {
