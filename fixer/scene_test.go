@@ -53,13 +53,13 @@ func edit(expression string) modelsim.Reply {
 // A scene is a project whose branch "topic" is red, and the thread about that.
 type scene struct {
 	*stage.Stage
-	t       *testing.T
+	t       testing.TB
 	project *gitlabsim.Project
 	job     *gitlabsim.Build
 	answer  chatsim.Post
 }
 
-func newScene(t *testing.T, opts stage.Options) *scene {
+func newScene(t testing.TB, opts stage.Options) *scene {
 	t.Helper()
 	need.Program(t, "bwrap")
 	need.Program(t, "gofmt")

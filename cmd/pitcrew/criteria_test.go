@@ -13,6 +13,7 @@ import (
 )
 
 func TestOneCriterionOnAPastChange(t *testing.T) {
+	t.Parallel()
 	c := newTopic(t)
 	c.commit("cart.go", brokenCart)
 	c.commit("cart.go", soundCart)
@@ -36,6 +37,7 @@ func TestOneCriterionOnAPastChange(t *testing.T) {
 }
 
 func TestCohortsAndAxesNeedNoModel(t *testing.T) {
+	t.Parallel()
 	const api = "openapi: 3.0.3\ninfo: {title: Shop, version: '1'}\npaths:\n  /carts: {get: {responses: {'200': {description: ok}}}}\n"
 	c := newTopic(t)
 	c.commit("api.yaml", api)

@@ -156,11 +156,3 @@ func TestExplainWithARealModel(t *testing.T) {
 	}
 	t.Log(got.Summary, got.Advice)
 }
-
-func BenchmarkExplainASmallLog(b *testing.B) {
-	sh := shell{dir: b.TempDir()}
-	log := tempFile(b, "job.log", stage.Trace("go build ./...", strings.Repeat("go: downloading example.test/module v1.2.3\n", 300)+compileError))
-	for b.Loop() {
-		sh.run(b, "explain", "--no-model", log).want(b, 0, compileError)
-	}
-}

@@ -24,7 +24,7 @@ const (
 )
 
 // brokenCheckout returns a shell in a checkout whose files are not committed yet.
-func brokenCheckout(t *testing.T, files map[string]string) shell {
+func brokenCheckout(t testing.TB, files map[string]string) shell {
 	t.Helper()
 	need.Program(t, "bwrap")
 	dir := filepath.Join(t.TempDir(), "my shop")

@@ -23,15 +23,20 @@ import (
 // A codingAgent is the SDK's client, with `pitcrew mcp` as its server.
 type codingAgent struct {
 	*mcp.ClientSession
-	t        *testing.T
+	t        testing.TB
 	progress chan string
 }
 
-func (sh shell) codingAgent(t *testing.T) codingAgent {
+func (sh shell) codingAgent(t testing.TB) codingAgent {
 	t.Helper()
 	progress := make(chan string, 100)
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
-		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { progress <- r.Params.Message },
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
+			select {
+			case progress <- r.Params.Message:
+			default: // a benchmark reads none
+			}
+		},
 	}).Connect(t.Context(), &mcp.CommandTransport{Command: sh.command(t, "mcp")}, nil)
 	if err != nil {
 		t.Fatal(err)

@@ -58,12 +58,11 @@ func (r printedReview) want(t *testing.T, text string) {
 // A topic is a checkout on a branch that has left main, and a scripted model.
 type topic struct {
 	shell
-	t     *testing.T
+	t     testing.TB
 	model *reviewtest.Model
 }
 
-func newTopic(t *testing.T) topic {
-	t.Parallel()
+func newTopic(t testing.TB) topic {
 	model := reviewtest.Start(t, modelsim.Options{})
 	c := topic{shell{dir: t.TempDir(), env: []string{"PITCREW_LLM_URL=" + model.URL, "PITCREW_LLM_MODEL=scripted", "CI_MERGE_REQUEST_IID="}}, t, model}
 	c.git("init", "-q", "-b", "main")
@@ -95,6 +94,7 @@ func (c topic) commit(name, content string) {
 }
 
 func TestReviewABranch(t *testing.T) {
+	t.Parallel()
 	c := newTopic(t)
 	c.run(t, "review").want(t, 0, "Ship", "Nothing has changed")
 	c.commit("cart.go", brokenCart)
@@ -114,6 +114,7 @@ func TestReviewABranch(t *testing.T) {
 }
 
 func TestReviewUncommittedWork(t *testing.T) {
+	t.Parallel()
 	c := newTopic(t)
 	c.commit(".gitignore", "*.log\n")
 	c.write("cart.go", strings.ReplaceAll(brokenCart, "\n", "\r\n"))
@@ -132,6 +133,7 @@ func TestReviewUncommittedWork(t *testing.T) {
 }
 
 func TestReviewPlanAsksNoModel(t *testing.T) {
+	t.Parallel()
 	c := newTopic(t)
 	c.write("login.go", "package cart\n")
 	c.write("app.min.js", "x\n")
@@ -143,6 +145,7 @@ func TestReviewPlanAsksNoModel(t *testing.T) {
 }
 
 func TestReviewWritesCodeQualityAndNoSecret(t *testing.T) {
+	t.Parallel()
 	c := newTopic(t)
 	secret, file := "glpat"+"-"+"Xq7Lm2Vw9"+"Tr4Zk8Bn3Hd", filepath.Join(t.TempDir(), "quality.json")
 	c.run(t, "review", "--code-quality", file).want(t, 0)
@@ -173,6 +176,7 @@ func TestReviewWritesCodeQualityAndNoSecret(t *testing.T) {
 }
 
 func TestReviewThatFailsIsNotShip(t *testing.T) {
+	t.Parallel()
 	c := newTopic(t)
 	c.write("cart.go", brokenCart)
 	c.model.Say("Looks good to me!")
@@ -181,6 +185,7 @@ func TestReviewThatFailsIsNotShip(t *testing.T) {
 }
 
 func TestReviewRefusesBadInput(t *testing.T) {
+	t.Parallel()
 	c := newTopic(t)
 	const link = "https://gitlab.example.com/shop/cart/-/merge_requests/1"
 	for args, says := range map[string]string{
@@ -205,6 +210,7 @@ func TestReviewRefusesBadInput(t *testing.T) {
 }
 
 func TestReviewHasAHeartbeatAndStopsWhenInterrupted(t *testing.T) {
+	t.Parallel()
 	c := newTopic(t)
 	c.write("cart.go", brokenCart)
 	c.model.Faults.Add(faults.Fault{Hang: true})

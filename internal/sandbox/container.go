@@ -23,6 +23,7 @@ import (
 const (
 	engineFailed   = 125 // the status with which Docker and Podman report their own failures
 	enginePatience = time.Minute
+	unifiedCgroups = "/sys/fs/cgroup/cgroup.controllers"
 )
 
 var (
@@ -32,6 +33,9 @@ var (
 )
 
 func (s *Sandbox) checkEngine(ctx context.Context) error {
+	if _, err := os.Stat(unifiedCgroups); err != nil && s.settings.Engine == config.Podman && os.Getuid() != 0 {
+		return fmt.Errorf("%w: rootless Podman ignores limits on memory and processes without cgroups v2; turn those on, or set fix.sandbox.engine to bubblewrap", ErrUnavailable)
+	}
 	ctx, cancel := context.WithTimeout(ctx, enginePatience)
 	defer cancel()
 	if out, err := exec.CommandContext(ctx, s.settings.Engine, "ps", "--quiet").CombinedOutput(); err != nil {

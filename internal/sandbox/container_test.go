@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http/httptest"
@@ -25,23 +26,29 @@ func podman(t *testing.T, hosts ...config.Host) *Sandbox {
 	write(t, filepath.Join(dir, "storage.conf"), fmt.Sprintf("[storage]\ndriver = \"vfs\"\ngraphroot = \"%[1]s/root\"\nrunroot = \"%[1]s/run\"\nrootless_storage_path = \"%[1]s/root\"\n", dir))
 	t.Setenv("CONTAINERS_CONF", filepath.Join(dir, "containers.conf"))
 	t.Setenv("CONTAINERS_STORAGE_CONF", filepath.Join(dir, "storage.conf"))
+	settings := config.Default().Fix.Sandbox
+	settings.Engine, settings.Image, settings.Hosts = config.Podman, "localhost/shell", hosts
+	s := New(settings)
+	if err := s.Check(t.Context()); err != nil {
+		need.Missing(t, err.Error())
+	}
 	const build = `programs=$(ls /usr/bin/{sh,bash,sleep,setsid,flock,cat})
 		tar -chf - $programs $(ldd $programs | grep -o '/[^ :]*\.so[^ ]*' | sort -u) | podman import --change ENV=PATH=/usr/bin - localhost/shell`
 	if out, err := exec.CommandContext(t.Context(), "bash", "-ec", build).CombinedOutput(); err != nil {
 		t.Fatalf("%v:\n%s", err, out)
 	}
-	settings := config.Default().Fix.Sandbox
-	settings.Engine, settings.Image, settings.Hosts = config.Podman, "localhost/shell", hosts
-	return New(settings)
+	t.Cleanup(func() { // without root, only Podman can remove an image's files
+		if out, err := exec.CommandContext(context.WithoutCancel(t.Context()), "podman", "rmi", "--force", settings.Image).CombinedOutput(); err != nil {
+			t.Errorf("%v:\n%s", err, out)
+		}
+	})
+	return s
 }
 
 func TestPodman(t *testing.T) {
 	t.Setenv("HOST_ONLY", "set")
 	mirror := serveFiles(t, httptest.NewServer, map[string][]byte{"/": []byte("served")})
 	s := podman(t, mirror.host)
-	if err := s.Check(t.Context()); err != nil {
-		t.Fatal(err)
-	}
 	checkWalls(t, s)
 	checkCancel(t, s)
 	checkConversation(t, s)
