@@ -50,14 +50,21 @@ func onEachDatabase(b *testing.B, bench func(*testing.B, *load)) {
 	})
 }
 
-// play plays n stories of a kind side by side, and returns when their people have done.
-func (l *load) play(n int, write func(team, string) story) []story {
-	stories := make([]story, n)
-	var people sync.WaitGroup
-	for i := range stories {
+func (l *load) play(n int, kind func(team, string) story) []story { return l.perform(l.write(n, kind)) }
+
+func (l *load) write(n int, kind func(team, string) story) (stories []story) {
+	for i := range n {
 		l.written++
-		stories[i] = write(l.teams[i%teams], "case"+letters(l.written))
-		people.Go(func() { stories[i].play(l.ctx) })
+		stories = append(stories, kind(l.teams[i%teams], "case"+letters(l.written)))
+	}
+	return stories
+}
+
+// perform plays stories side by side, and returns them when their people have done.
+func (l *load) perform(stories []story) []story {
+	var people sync.WaitGroup
+	for _, s := range stories {
+		people.Go(func() { s.play(l.ctx) })
 	}
 	people.Wait()
 	return stories
@@ -183,8 +190,16 @@ func (l *load) sendAsNew(client *http.Client, sample *gitlabsim.Delivery) {
 
 // BenchmarkExplanations goes from the post to the model's wording. No two failures are alike.
 func BenchmarkExplanations(b *testing.B) {
-	onEachDatabase(b, func(_ *testing.B, l *load) {
-		l.measure("explanation", 500, func() { l.finish(l.play(500, l.link)) })
+	onEachDatabase(b, func(b *testing.B, l *load) {
+		l.measure("explanation", 500, func() {
+			b.StopTimer()
+			stories := l.write(500, func(in team, name string) story {
+				link := brokenBuild(in, name)
+				return l.paste(in, func() string { return link })
+			})
+			b.StartTimer()
+			l.finish(l.perform(stories))
+		})
 	})
 }
 

@@ -99,12 +99,19 @@ func failedJob(in team, branch, output string) *gitlabsim.Build {
 	return in.project.AddPipeline(branch).AddJob(gitlabsim.Job{Name: "build", Status: gitlabsim.Failed, Trace: stage.Trace("go build ./...", output)})
 }
 
+func brokenBuild(in team, name string) string {
+	return failedJob(in, name, "./cart.go:7:2: undefined: "+name).URL()
+}
+
+// link has a job fail, and its link pasted at once.
 func (w *world) link(in team, name string) story {
+	return w.paste(in, func() string { return brokenBuild(in, name) })
+}
+
+func (w *world) paste(in team, link func() string) story {
 	t := &thread{world: w}
 	return story{
-		play: func(context.Context) {
-			t.start("links", in.channel, failedJob(in, name, "./cart.go:7:2: undefined: "+name).URL())
-		},
+		play:    func(context.Context) { t.start("links", in.channel, link()) },
 		effects: func() []effect { return t.explained() },
 	}
 }

@@ -123,6 +123,10 @@ func (p *Project) knownTip(branch string) *commit {
 }
 
 func (p *Project) madeUp(sha string) *commit {
+	if p.repo.madeUp == nil {
+		p.repo.madeUp = map[string]bool{}
+	}
+	p.repo.madeUp[sha] = true
 	return &commit{sha: sha, message: "Update the project", parents: []string{}, time: p.created}
 }
 

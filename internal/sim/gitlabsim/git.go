@@ -28,6 +28,7 @@ type repository struct {
 	dir      string
 	branches map[string]*commit
 	commits  map[string]*commit
+	madeUp   map[string]bool    // ids that git need not be asked about
 	files    map[string]*string // that have been asked for, by commit and name; nil if there is none
 }
 
@@ -148,7 +149,7 @@ func (g *repository) resolve(revision string) *commit {
 	if c := g.branches[revision]; c != nil {
 		return c
 	}
-	if c := g.commits[revision]; c != nil {
+	if c := g.commits[revision]; c != nil || g.madeUp[revision] {
 		return c
 	}
 	return g.commitFrom("rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
