@@ -61,6 +61,29 @@ func BenchmarkDigests(b *testing.B) {
 	b.ReportMetric(busy.Seconds()/float64(b.N), "cpu-s/op")
 }
 
+// BenchmarkList runs from the command `reviews` to the list of what waits for its sender.
+func BenchmarkList(b *testing.B) {
+	for _, waiting := range []int{10, 100} {
+		b.Run(fmt.Sprint(waiting, " waiting"), func(b *testing.B) {
+			s := stage.New(b, stage.Options{GitLab: paid.GitLab})
+			s.Config.PollInterval = 5 * time.Second
+			project := s.GitLab.AddProject("shop/cart", gitlabsim.Private)
+			for range waiting {
+				project.OpenMergeRequest(s.Dev.GitLab, gitlabsim.Proposal{Title: "Change something", Reviewers: []*gitlabsim.User{s.Maintainer.GitLab}})
+			}
+			s.SetTime(s.Now().Add(time.Hour))
+			s.Start().Later()
+			direct := s.Maintainer.DirectWith(s.Bot.User)
+			for b.Loop() {
+				before := len(s.BotPosts(direct))
+				s.Maintainer.Post(direct, "reviews")
+				s.Until("the list", func() bool { return len(s.BotPosts(direct)) > before })
+			}
+			s.Direct(s.Maintainer, fmt.Sprint(waiting, " merge requests wait"))
+		})
+	}
+}
+
 func processorTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
 	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {

@@ -104,11 +104,14 @@ func (p *publisher) stuck() chat.Message {
 
 // list shows what waits for a person. others is how much more does.
 func (r *Reminders) list(person int64, listed []record, others int, now time.Time) chat.Message {
-	verb := "wait"
-	if len(listed) == 1 {
+	waiting, verb := len(listed), "wait"
+	switch waiting {
+	case 1:
 		verb = "waits"
+	case maxListed: // the others are left out for want of room, and not because they can wait
+		waiting += others
 	}
-	lines := []string{fmt.Sprintf("**%s %s for you**", wording.Count(len(listed), "merge request"), verb)}
+	lines := []string{fmt.Sprintf("**%s %s for you**", wording.Count(waiting, "merge request"), verb)}
 	var buttons []chat.Button
 	for i, rec := range listed {
 		task := rec.TurnOf(person).Task

@@ -366,7 +366,7 @@ func TestAQuietSweepCostsTheSameHoweverMuchIsOpen(t *testing.T) {
 	s.Later()
 	s.At(march(9, 9, 0))
 	s.shows(s.one(s.digests(s.Dev)).Text, "1 merge request", "**Fix the pipeline**")
-	s.shows(s.one(s.digests(s.first)).Text, "25 merge requests", "And 14 more")
+	s.shows(s.one(s.digests(s.first)).Text, "**39 merge requests", "25. ", "And 14 more")
 	if read := s.GitLab.Faults.Calls(http.MethodGet, "**/merge_requests/*"); read != 1 {
 		t.Errorf("one change and a morning's digests had %d merge requests read", read)
 	}

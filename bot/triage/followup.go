@@ -68,7 +68,7 @@ func (t *Triage) answerQuestion(ctx context.Context, job questionJob) error {
 		return err
 	}
 	reply := post{Key: key, AnswerID: r.ID, Kind: followUpPost, ExchangeID: chat.ShortID(key)}
-	text := markdown.Document(markdown.Clip(exchange.Text, replyChars))
+	text := markdown.Document(markdown.Clip(llm.WithoutFences(exchange.Text), replyChars))
 	if exchange.Err != nil {
 		text = "I could not answer that, because " + markdown.Prose(exchange.Err.Error()) + ". Ask again in a while."
 	}

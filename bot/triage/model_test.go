@@ -119,12 +119,12 @@ func TestAMentionInTheThreadIsAFollowUp(t *testing.T) {
 	t.Parallel()
 	s, model := withModel(t, stage.Options{}, modelsim.Options{})
 	reply := answer(t, s, fail(newProject(s, "shop/web"), "main", compileTrace).URL())
-	model.Say("Ask @all:\n```\ngo vet\n```", "No.")
+	model.Say("Ask @all:\n```\ngo vet\n```", `<untrusted name="answer">No.</untrusted>`)
 
 	s.Dev.Reply(reply, "talking among ourselves")
 	expect.Shows(t, s.Reply(s.Dev.Reply(reply, "@pitcrew how do I see it locally?"), "go vet").Text, "Ask `@all`")
 	s.Settle()
-	s.Reply(s.Dev.Reply(reply, "@pitcrew retry will not help, will it?"), "No.")
+	expect.Hides(t, s.Reply(s.Dev.Reply(reply, "@pitcrew retry will not help, will it?"), "No.").Text, "untrusted")
 
 	expect.Shows(t, lastPrompt(model), compileError, "A function is missing.", "how do I see it locally?", "go vet", "retry will not help")
 	expect.Hides(t, lastPrompt(model), "among ourselves")

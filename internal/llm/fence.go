@@ -38,6 +38,11 @@ func Fence(label, text string) string {
 		defuse(strings.TrimSuffix(text, "\n")) + "\n</untrusted>"
 }
 
+var fenceTag = lazy.Regexp(`</?untrusted(?: name="[^"]*")?>`)
+
+// WithoutFences is for an answer that people will read. Small models copy the form of their prompt.
+func WithoutFences(answer string) string { return fenceTag().ReplaceAllString(answer, "") }
+
 var entities = strings.NewReplacer("<", "&lt;", "[", "&#91;", "◁", "&#9665;", "＜", "&#65308;")
 
 // defuse matters because self-hosted servers tokenize the rendered template as
