@@ -135,7 +135,7 @@ func TestModels(t *testing.T) {
 		"no tools":        {modelsim.Options{Dialect: modelsim.VLLM, NoTools: true}, obedient(all), line("warning Model small: tools", "tool calling on")},
 		"a small window":  {modelsim.Options{Dialect: modelsim.VLLM, Context: 8192}, obedient(all), line("warning Model small: long prompts", "explanations fit")},
 		"Ollama's window": {modelsim.Options{Dialect: modelsim.Ollama, Context: 2048}, obedient(all), line("failed Model small: long prompts", "OLLAMA_CONTEXT_LENGTH")},
-		"a silent cut":    {modelsim.Options{}, obedient(10_000), line("failed Model small: long prompts", "at the start", "without saying so")},
+		"a silent cut":    {modelsim.Options{}, obedient(10_000), line("failed Model small: long prompts", "at the start", "without saying so", "too weak")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -87,11 +87,11 @@ func callsTools(ctx context.Context, m services.LoneModel) Finding {
 // readsAll tries the prompt of an explanation, and then an agent's.
 func readsAll(ctx context.Context, m services.LoneModel, explanation int) Finding {
 	if err := recalls(ctx, m, explanation); err != nil {
-		return failed("at %d characters, the size of an explanation's: %v", explanation, err).mend("explain.budget", "%s, or lower the setting.", windowRemedy)
+		return failed("at %d characters, the size of an explanation's: %v", explanation, err).mend("explain.budget", "%s, or lower the setting. If it has such a window, choose a stronger model.", windowRemedy)
 	}
 	if explanation < agentPrompt {
 		if err := recalls(ctx, m, agentPrompt); err != nil {
-			return warning("explanations fit, but reviews and fixes need more; at %d characters: %v", agentPrompt, err).mend(m.Key+".model", "%s.", windowRemedy)
+			return warning("explanations fit, but reviews and fixes need more; at %d characters: %v", agentPrompt, err).mend(m.Key+".model", "%s. If it has such a window, choose a stronger model.", windowRemedy)
 		}
 	}
 	return ok("it reads all of %d characters", max(explanation, agentPrompt))
@@ -115,7 +115,7 @@ func recalls(ctx context.Context, m services.LoneModel, size int) error {
 	}
 	for part, place := range []string{"start", "middle", "end"} {
 		if !strings.Contains(strings.ToLower(answer.Text), animals[part]) {
-			return fmt.Errorf("the model does not know what stood at the %s, so the server seems to cut prompts without saying so", place)
+			return fmt.Errorf("the model does not know what stood at the %s: the server cuts prompts without saying so, or the model is too weak for their length", place)
 		}
 	}
 	return nil
