@@ -122,7 +122,7 @@ func (f *Fixer) stillRed(ctx context.Context, s subject) error {
 	} else if tip == "" {
 		return refusal("The branch " + name + " is gone, so there is nothing to fix.")
 	}
-	pipelines, err := f.GitLab.Pipelines(ctx, project, gitlab.PipelineFilter{Ref: s.job.Ref}, 1)
+	pipelines, err := f.GitLab.Runs(ctx, project, gitlab.PipelineFilter{Ref: s.job.Ref}, 1)
 	if err != nil || len(pipelines) == 0 {
 		return err
 	}

@@ -66,11 +66,11 @@ const maxPipelines = 10
 
 // pipelines returns those that run on the fix's commit: for its branch, for its merge request, or on a trial merge of it.
 func (f *Fixer) pipelines(ctx context.Context, r *record) ([]*gitlab.PipelineInfo, error) {
-	pipelines, err := f.GitLab.Pipelines(ctx, r.ProjectID, gitlab.PipelineFilter{SHA: r.Body.V.Pushed}, maxPipelines)
+	pipelines, err := f.GitLab.Runs(ctx, r.ProjectID, gitlab.PipelineFilter{SHA: r.Body.V.Pushed}, maxPipelines)
 	if err != nil || r.MergeRequest == 0 {
 		return pipelines, err
 	}
-	merged, err := f.GitLab.Pipelines(ctx, r.ProjectID, gitlab.PipelineFilter{Ref: fmt.Sprintf("refs/merge-requests/%d/merge", r.MergeRequest)}, 1)
+	merged, err := f.GitLab.Runs(ctx, r.ProjectID, gitlab.PipelineFilter{Ref: fmt.Sprintf("refs/merge-requests/%d/merge", r.MergeRequest)}, 1)
 	if err != nil || len(merged) == 0 {
 		return pipelines, err
 	}
@@ -135,7 +135,7 @@ func (f *Fixer) jobsBefore(ctx context.Context, r *record) ([]*gitlab.Job, error
 	if err != nil {
 		return nil, err
 	}
-	pipelines, err := f.GitLab.Pipelines(ctx, r.ProjectID, gitlab.PipelineFilter{SHA: r.SHA}, maxPipelines)
+	pipelines, err := f.GitLab.Runs(ctx, r.ProjectID, gitlab.PipelineFilter{SHA: r.SHA}, maxPipelines)
 	for _, pipeline := range pipelines {
 		if pipeline.ID == r.Body.V.PipelineID {
 			continue

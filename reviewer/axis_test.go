@@ -88,7 +88,7 @@ func TestAPIContract(t *testing.T) {
 	for settings, want := range map[string]string{
 		"gate_axes: security": "security is advisory", "gate_axes: visual": "review.screenshots.job is needed", "gate_axes: api": "must be correctness",
 	} {
-		_, err := config.ParseProject([]byte("review: {" + settings + "}"))
+		_, err := config.ParseProject(config.ProjectFile, []byte("review: {"+settings+"}"))
 		expect.Shows(t, fmt.Sprint(err), want)
 	}
 }

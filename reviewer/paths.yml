@@ -28,7 +28,7 @@ patch: ["*.{patch,diff,rej}"]
 prose: ["*.{md,mdx,markdown,rst,adoc}"]
 
 # A change to one of these gets the full review, however small it is.
-sensitive: [".env", ".env.*", "*.{pem,key,p12,jks}", ".gitlab-ci.yml", ".pitcrew.yml", ".pitcrew", "CODEOWNERS", "sudoers*", ".htaccess"]
+sensitive: [".env", ".env.*", "*.{pem,key,p12,jks}", ".gitlab-ci.yml", ".pitcrew.{yml,yaml}", ".pitcrew", "CODEOWNERS", "sudoers*", ".htaccess"]
 
 # So does one to a path with one of these words, or with a word that starts like one of the stems.
 sensitive_words: [auth, authn, authz, acl, acls, rbac, iam, sso, saml, oidc, ldap, jwt, jwks, mfa, otp, totp, tls, ssl, ssh, csrf, xss, cors, csp,

@@ -97,12 +97,14 @@ func (w *work) readPolicy(ctx context.Context) error {
 	}
 	slices.Sort(checks)
 	slices.Sort(agents)
-	files, err := target.follow(ctx, slices.Concat(checks, agents, []string{config.ProjectFile}))
+	spellings := config.Spellings(config.ProjectFile)
+	settingsFile := spellings[max(0, slices.IndexFunc(spellings, func(name string) bool { return target.entries[name].Path != "" }))]
+	files, err := target.follow(ctx, slices.Concat(checks, agents, []string{settingsFile}))
 	if err != nil {
 		return err
 	}
 
-	settings, err := config.ParseProject(files[config.ProjectFile])
+	settings, err := config.ParseProject(settingsFile, files[settingsFile])
 	if err != nil {
 		return SettingsError{err}
 	}

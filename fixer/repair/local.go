@@ -35,6 +35,17 @@ var installed = []string{"node_modules", "bower_components", "vendor", "deps", "
 // homeCaches serve only without package hosts: a tool that can download wants to write to them.
 var homeCaches = []string{".cargo/registry", ".cargo/git", ".m2/repository", ".npm/_cacache/content-v2", ".npm/_cacache/index-v5"}
 
+func projectSettings(ctx context.Context, checkout *git.Local, revision string) (config.Project, error) {
+	for _, name := range config.Spellings(config.ProjectFile) {
+		if data, err := checkout.ReadFile(ctx, revision, name); err == nil {
+			return config.ParseProject(name, data)
+		} else if !errors.Is(err, git.ErrNotFound) {
+			return config.Project{}, err
+		}
+	}
+	return config.DefaultProject(), nil
+}
+
 // LocalTask returns the task of making a command pass in a folder of a user's checkout, uncommitted work included.
 func (r *Repairer) LocalTask(ctx context.Context, checkout *git.Local, dir, command string) (Task, error) {
 	task := Task{Repo: checkout.Repo, Check: Check{Steps: []string{command}}, Supplies: Supplies{Root: checkout.Root}}
@@ -51,11 +62,7 @@ func (r *Repairer) LocalTask(ctx context.Context, checkout *git.Local, dir, comm
 	if err != nil {
 		return task, err
 	}
-	data, err := checkout.ReadFile(ctx, task.Base, config.ProjectFile)
-	if err != nil && !errors.Is(err, git.ErrNotFound) {
-		return task, err
-	}
-	project, err := config.ParseProject(data)
+	project, err := projectSettings(ctx, checkout, task.Base)
 	if err != nil {
 		return task, err
 	}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -179,7 +180,7 @@ func Load(file string, environ []string) (Config, error) {
 func misnamed() string {
 	entries, _ := os.ReadDir(".") // a folder that cannot be listed has none
 	for _, entry := range entries {
-		if name := strings.TrimSuffix(strings.ToLower(entry.Name()), ".txt"); name != DefaultFile && name != "pitcrew.yaml" {
+		if name := strings.TrimSuffix(strings.ToLower(entry.Name()), ".txt"); !slices.Contains(Spellings(DefaultFile), name) {
 			continue
 		}
 		// A Kubernetes manifest may well have that name.

@@ -108,7 +108,7 @@ func TestAProjectsSettingsAsPeopleWriteThem(t *testing.T) {
 		asPowerShellSaves(strings.ReplaceAll(text, "\n", " \r\n")),
 		strings.NewReplacer("[one, two]", `"@One , @TWO"`, "false", `"False"`, "testers", "Testers").Replace(text),
 	} {
-		got, err := ParseProject([]byte(saved))
+		got, err := ParseProject(ProjectFile, []byte(saved))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%q: %v\n%s", saved, err, diff)
 		}
@@ -227,7 +227,7 @@ func FuzzParseProject(f *testing.F) {
 	f.Add("explain:\n  auto_retry: yes\n  dockerfile: docker/Dockerfile\n")
 	f.Add("explain: &a {dockerfile: *a}\n---\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		got, err := ParseProject([]byte(text))
+		got, err := ParseProject(ProjectFile, []byte(text))
 		if err != nil && (!reflect.DeepEqual(got, DefaultProject()) || !strings.Contains(err.Error(), ProjectFile)) {
 			t.Errorf("beside %v: %+v", err, got)
 		}

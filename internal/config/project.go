@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 )
 
 // ProjectFile holds a project's own settings. It is read from the default
@@ -39,14 +40,19 @@ func DefaultProject() Project {
 	}
 }
 
-// ParseProject reads a ProjectFile. Beside an error it returns the defaults.
-func ParseProject(data []byte) (Project, error) {
+// Spellings returns the names under which people save a YAML file. The first that exists counts.
+func Spellings(name string) []string {
+	return []string{name, strings.TrimSuffix(name, ".yml") + ".yaml"}
+}
+
+// ParseProject reads a ProjectFile that was saved as name. Beside an error it returns the defaults.
+func ParseProject(name string, data []byte) (Project, error) {
 	project := DefaultProject()
-	if err := (decoder{source: ProjectFile}).file(data, reflect.ValueOf(&project).Elem()); err != nil {
+	if err := (decoder{source: name}).file(data, reflect.ValueOf(&project).Elem()); err != nil {
 		return DefaultProject(), err
 	}
 	if err := errors.Join(project.Reminders.validate(), project.Testers.validate(), project.Fix.validate(), project.Review.validate()); err != nil {
-		return DefaultProject(), fmt.Errorf("%s: %w", ProjectFile, err)
+		return DefaultProject(), fmt.Errorf("%s: %w", name, err)
 	}
 	return project, nil
 }

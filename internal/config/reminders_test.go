@@ -56,7 +56,7 @@ func TestAWrongCalendarShowsAValidForm(t *testing.T) {
 		}
 	}
 	for line, want := range map[string]string{"quorum: 0": "reminders.quorum", "raise_after: 0": "reminders.enabled", "reviewers: [Some One]": "username"} {
-		if _, err := ParseProject([]byte("reminders:\n  " + line)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ParseProject(ProjectFile, []byte("reminders:\n  "+line)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
 		}
 	}

@@ -96,6 +96,29 @@ func (c *Client) Pipelines(ctx context.Context, project int64, filter PipelineFi
 	})
 }
 
+// External is the source of a pipeline that GitLab has made to hold a commit status, such as
+// a gate's. It has no jobs, and its status says nothing of the project's own CI.
+const External = "external"
+
+// Runs is Pipelines without the external ones.
+func (c *Client) Runs(ctx context.Context, project int64, filter PipelineFilter, limit int) ([]*PipelineInfo, error) {
+	pipelines, err := c.Pipelines(ctx, project, filter, 2*limit) // a commit has at most one on a branch
+	pipelines = slices.DeleteFunc(pipelines, func(p *PipelineInfo) bool { return p.Source == External })
+	return pipelines[:min(limit, len(pipelines))], err
+}
+
+// RunsCI reports whether a commit has what GitLab would make a pipeline from.
+func (c *Client) RunsCI(ctx context.Context, id int64, commit string) (bool, error) {
+	project, err := c.Project(ctx, id)
+	if err == nil && project.CIConfigPath == "" && !project.AutoDevopsEnabled {
+		_, err = c.File(ctx, id, commit, ".gitlab-ci.yml")
+	}
+	if Hidden(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // FailedJobs returns the jobs of a pipeline whose last attempt has failed, newest first.
 func (c *Client) FailedJobs(ctx context.Context, project, pipeline int64) ([]*Job, error) {
 	return c.pipelineJobs(ctx, project, pipeline, api.ListJobsOptions{Scope: &[]api.BuildStateValue{api.Failed}})

@@ -51,16 +51,26 @@ func (c *Client) File(ctx context.Context, project int64, ref, path string) ([]b
 	return head(c.stream(ctx, endpoint, &api.GetRawFileOptions{Ref: ifSet(ref)}), maxFileSize)
 }
 
+// YAMLFile is File for any spelling of name, and says which it found. With none, data is empty.
+func (c *Client) YAMLFile(ctx context.Context, project int64, ref, name string) (found string, data []byte, err error) {
+	for _, spelling := range config.Spellings(name) {
+		if data, err := c.File(ctx, project, ref, spelling); !Hidden(err) {
+			return spelling, data, err
+		}
+	}
+	return name, nil, nil
+}
+
 // A SettingsError is a project's settings file that was read, and is wrong.
 type SettingsError struct{ error }
 
 // Settings returns a project's own settings. Beside an error it returns the defaults.
 func (c *Client) Settings(ctx context.Context, project int64) (config.Project, error) {
-	data, err := c.File(ctx, project, "", config.ProjectFile)
-	if err != nil && !Hidden(err) {
+	name, data, err := c.YAMLFile(ctx, project, "", config.ProjectFile)
+	if err != nil {
 		return config.DefaultProject(), err
 	}
-	settings, err := config.ParseProject(data)
+	settings, err := config.ParseProject(name, data)
 	if err != nil {
 		return settings, SettingsError{err}
 	}

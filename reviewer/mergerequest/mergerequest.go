@@ -58,11 +58,11 @@ func (f *Forge) Read(ctx context.Context, project, iid int64) (*View, error) {
 	if v.Discussions, err = f.GitLab.Discussions(ctx, project, iid); err != nil {
 		return nil, err
 	}
-	data, err := f.GitLab.File(ctx, project, request.TargetBranch, config.ProjectFile)
-	if err != nil && !gitlab.Hidden(err) {
+	name, data, err := f.GitLab.YAMLFile(ctx, project, request.TargetBranch, config.ProjectFile)
+	if err != nil {
 		return nil, err
 	}
-	settings, err := config.ParseProject(data)
+	settings, err := config.ParseProject(name, data)
 	v.Settings, v.SettingsErr = settings.Review, err
 	return v, nil
 }

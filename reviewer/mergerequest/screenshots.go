@@ -83,17 +83,11 @@ func (v *View) visual(ctx context.Context, was reviewer.Axis) reviewer.Axis {
 }
 
 func (v *View) headShoot(ctx context.Context) (s shoot, err error) {
-	name, pipeline := v.Settings.Screenshots.Job, v.HeadPipeline
-	// GitLab keeps the old head's pipeline until the new one has its own. That of a merged result is on a commit of its own.
-	current := pipeline != nil && pipeline.SHA == v.SHA
-	if pipeline != nil && !current {
-		if _, ofRequest := gitlab.MergeRequestOfRef(pipeline.Ref); ofRequest && pipeline.Ref != fmt.Sprintf("refs/merge-requests/%d/head", v.IID) {
-			if current, err = v.GitLab.Contains(ctx, pipeline.ProjectID, pipeline.SHA, v.SHA); err != nil {
-				return s, err
-			}
-		}
-	}
-	if !current {
+	name := v.Settings.Screenshots.Job
+	pipeline, err := v.headRun(ctx)
+	if err != nil {
+		return s, err
+	} else if pipeline == nil {
 		return s, lack{"this commit has no pipeline yet", true}
 	}
 	if s, err = v.shootOf(ctx, pipeline.ProjectID, pipeline.ID, pipeline.SHA); err != nil {
@@ -121,7 +115,7 @@ func (v *View) baseShoot(ctx context.Context, head shoot) (shoot, error) {
 	}
 	none := lack{why: fmt.Sprintf("no recent pipeline of %s has artifacts of a passed job %s", v.TargetBranch, v.Settings.Screenshots.Job)}
 	for _, filter := range filters {
-		pipelines, err := v.GitLab.Pipelines(ctx, v.ProjectID, filter, baselineTries)
+		pipelines, err := v.GitLab.Runs(ctx, v.ProjectID, filter, baselineTries)
 		if err != nil {
 			return shoot{}, err
 		}

@@ -61,6 +61,8 @@ type reply struct {
 // A Board is what the bot has written on one merge request, and what has come of it.
 type Board struct {
 	*mergerequest.View
+	// Early holds a gate's status back; see AwaitsPipeline.
+	Early bool
 
 	summary *gitlab.Note
 	record  record

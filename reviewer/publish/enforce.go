@@ -42,7 +42,7 @@ func (b *Board) enforce(ctx context.Context, state State, next *record) (warning
 
 	status := gitlab.Status{Name: statusName, State: gitlab.Failed, Description: verdict.Title() + ": " + state.Report.Grounds(), URL: b.WebURL}
 	switch {
-	case !gate || state.Phase == Behind:
+	case !gate || state.Phase == Behind || b.Early:
 		status.State = ""
 	case state.Phase != Final:
 		status.State, status.Description, next.Pending = gitlab.Running, "The review is not published yet", b.SHA

@@ -69,12 +69,17 @@ func TestScreenshotsComeAfterTheReview(t *testing.T) {
 	s.shows("**Hold:** no open findings; visual is still to come.")
 	asked := len(s.model.Requests())
 
+	// The gate's status has made a pipeline of its own, which has ended with no screenshots.
+	looks := func() int {
+		return s.Count(`SELECT coalesce(sum(metadata ->> 'snoozes'), 0) FROM river_job WHERE kind = 'screenshots'`)
+	}
+	looked := looks()
+	s.Until("another look for the screenshots", func() bool { return looks() > looked })
+
 	// What the target branch has gained since is not the change's doing.
 	s.project.Commit("main", s.Maintainer.GitLab, "Restyle", files{"style.css": "a {}\n"})
 	s.project.AddPipeline("main").AddJob(shots(100))
-	pipeline := s.project.AddPipeline(s.mr.Ref())
-	job := pipeline.AddJob(gitlabsim.Job{Name: "shots 1/2", Status: gitlabsim.Running})
-	pipeline.AddJob(other)
+	job := s.project.AddPipeline(s.mr.Ref(), gitlabsim.WithJobs(gitlabsim.Job{Name: "shots 1/2", Status: gitlabsim.Running}, other)).Job("shots 1/2")
 	s.Until("the axis to wait for the job", func() bool { return strings.Contains(s.summary(), "has not finished yet") })
 	job.Finish(shots(200))
 	s.shows("**Block:** no open findings; visual fails.")

@@ -157,6 +157,23 @@ func TestGate(t *testing.T) {
 	s.expect(!s.approved(), "a label has kept an approval")
 }
 
+func TestGateWaitsForThePipeline(t *testing.T) {
+	s := set(t, "authority: gate", script{}).start().open(gitlabsim.Proposal{}, files{".gitlab-ci.yml": "test: {script: go test}\n"})
+	s.says("**Ship:**")
+	s.expect(len(s.project.Pipelines()) == 0, "the status alone has made the head's pipeline green")
+
+	pipeline := s.project.AddPipeline(s.mr.Ref(), gitlabsim.WithJobs(gitlabsim.Job{Name: "test", Status: gitlabsim.Failed}))
+	s.Until("the status", func() bool { return s.status() == gitlabsim.Success })
+	s.expect(len(s.project.Pipelines()) == 1 && pipeline.Status() == gitlabsim.Failed, "the status is not in the pipeline")
+}
+
+func TestSettingsMayEndInYAML(t *testing.T) {
+	s := set(t, "", script{Claims: []claim{minus}})
+	s.project.Commit("main", s.Maintainer.GitLab, "Rename", files{".pitcrew.yml": gitlabsim.Deleted, ".pitcrew.yaml": "review: {authority: gate, depth: quick}\n"})
+	s.start().open(gitlabsim.Proposal{}, nil).shows("**Hold:**")
+	s.expect(s.status() == gitlabsim.Failed && s.Count(`SELECT count(*) FROM reviews WHERE depth = 'quick'`) == 1, "the settings were passed over")
+}
+
 func TestGateKeepsThePersonAndNeverApprovesItsOwn(t *testing.T) {
 	s := set(t, "authority: gate", script{}).start()
 	s.project.Commit("fix", s.Bot.GitLab, "Fix", files{"a.sh": "use " + token() + "\n"})

@@ -61,6 +61,8 @@ func (r *Reviews) screenshots(ctx context.Context, job screenshotJob) error {
 		_, err = r.dossiers().Update(ctx, job.key(), func(d *dossier) error {
 			if d.Done.Number != job.Round {
 				return store.Unchanged
+			} else if stored, _ := d.Report.Axis(config.Visual); !reflect.DeepEqual(stored, was) {
+				return queue.Snooze(soon) // another job has looked meanwhile, maybe at a later state
 			}
 			d.Report.SetAxis(axis)
 			d.Report.Decide()

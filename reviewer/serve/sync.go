@@ -53,6 +53,9 @@ func (r *Reviews) sync(ctx context.Context, job syncJob) (err error) {
 	if err != nil {
 		return err
 	}
+	if board.Early, err = view.AwaitsPipeline(ctx, r.Now()); err != nil {
+		return err
+	}
 	d, err := r.update(ctx, job.subject, board, glass)
 	if err != nil {
 		return err
@@ -60,6 +63,9 @@ func (r *Reviews) sync(ctx context.Context, job syncJob) (err error) {
 	err = errors.Join(r.show(ctx, job.subject, board, glass, d), r.follow(ctx, job.subject, board))
 	if d.Wanted.Head != "" {
 		err = errors.Join(err, r.Queue.Once(ctx, fmt.Sprint(job.key(), "/", d.Wanted.Number), reviewJob{job.subject, d.Wanted.Number}))
+	}
+	if err == nil && board.Early {
+		return queue.Snooze(max(2*time.Second, r.Now().Sub(*view.UpdatedAt)/2))
 	}
 	return err
 }

@@ -105,11 +105,11 @@ func (e *Explainer) Fingerprint(ctx context.Context, job *gitlab.Job) (string, e
 
 // projectCatalogue returns an error only for a file that was read and is wrong.
 func (e *Explainer) projectCatalogue(ctx context.Context, project int64) (*signatures.Catalogue, error) {
-	data, unread := e.gitlab.File(ctx, project, "", projectSignatures)
-	if unread != nil {
+	name, data, unread := e.gitlab.YAMLFile(ctx, project, "", projectSignatures)
+	if unread != nil || len(data) == 0 {
 		return e.catalogue, nil //nolint:nilerr // most projects have none
 	}
-	extended, err := e.catalogue.With(projectSignatures, data)
+	extended, err := e.catalogue.With(name, data)
 	if err != nil {
 		return e.catalogue, err
 	}

@@ -15,7 +15,7 @@ func (r Reader) alreadyBroken(ctx context.Context, q Question, branch string) (F
 	if q.Fingerprint == "" {
 		return Finding{}, nil
 	}
-	pipelines, err := r.GitLab.Pipelines(ctx, q.project(), gitlab.PipelineFilter{Ref: branch}, targetPipelines)
+	pipelines, err := r.GitLab.Runs(ctx, q.project(), gitlab.PipelineFilter{Ref: branch}, targetPipelines)
 	if err != nil {
 		return Finding{}, err
 	}

@@ -27,7 +27,7 @@ func (r Reader) sameCommit(ctx context.Context, q Question, report *Report) (Fin
 	if passed := firstPassed(attempts); passed != nil {
 		return Finding{Kind: Flaky, SameCommit: true, Proof: passed.WebURL}, nil
 	}
-	pipelines, err := r.GitLab.Pipelines(ctx, q.project(), gitlab.PipelineFilter{Ref: q.Job.Ref, SHA: q.commit()}, pipelinesPerCommit)
+	pipelines, err := r.GitLab.Runs(ctx, q.project(), gitlab.PipelineFilter{Ref: q.Job.Ref, SHA: q.commit()}, pipelinesPerCommit)
 	for _, pipeline := range pipelines {
 		// An earlier pass is no proof either: a nightly job breaks for good when the world changes.
 		if pipeline.ID <= q.Job.Pipeline.ID {
