@@ -179,5 +179,5 @@ func guidance(data []byte) (string, error) {
 	if strings.ContainsRune(text, 0) {
 		return "", errors.New("it is not text; save it as UTF-8")
 	}
-	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)), nil
+	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text)), nil
 }

@@ -225,7 +225,7 @@ func TestWhereCriteriaComeFrom(t *testing.T) {
 func TestCriterionFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = "---\nscope: repository\npriority: P1\n---\nThe rule.\n"
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00"
-	for _, text := range []string{clean, utf16, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), "\n\n" + strings.ReplaceAll(clean, "\n", " \n"), strings.ToUpper(clean)} {
+	for _, text := range []string{clean, utf16, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), "\n\n" + strings.ReplaceAll(clean, "\n", " \n"), strings.ToUpper(clean), strings.ReplaceAll(clean, " ", "\u00a0")} {
 		if c := reviewer.ParseCriterion("x.md", []byte(text)); c.Err() != nil || c.Scope != reviewer.RepositoryScope || c.Priority != config.P1 || !strings.EqualFold(c.Text, "The rule.") {
 			t.Errorf("%q: %+v", text, c)
 		}

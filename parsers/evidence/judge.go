@@ -162,7 +162,7 @@ func isLabel(line []byte, at, end int) bool {
 		return byteAt(line, end+1) != ':' && before != ':' || before == ':' && isDigit(byteAt(line, at-2))
 	case after == '[' && !isDigit(byteAt(line, end+1)), before == '[' && after == ']', before == '(' && after == ')' && isUpper(line[at]):
 		return true
-	case isUpper(line[at]) && isUpper(line[end-2]), hasPrefix(line[end:], "："), hasPrefix(line[end:], " :"), hasPrefix(line[end:], "\u00a0:"):
+	case isUpper(line[at]) && isUpper(line[end-2]), hasPrefix(line[end:], "："), hasPrefix(line[end:], " :"):
 		return true
 	case isWord(before): // the name of an exception
 		return after == '\n' && bytes.IndexByte(line[:at], ' ') < 0

@@ -150,6 +150,8 @@ func listItems(data []byte) ([]*yaml.Node, error) {
 	if len(data) > MaxFileSize {
 		return nil, fmt.Errorf("the file is larger than %d KiB: remove signatures or examples", MaxFileSize>>10)
 	}
+	// Text from a web page has no-break spaces, and in logs those are read as spaces too.
+	data = bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" "))
 	var items []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node

@@ -54,6 +54,7 @@ func TestAnOwnSignatureDecidesHoweverItsFileWasSaved(t *testing.T) {
 	for name, saved := range map[string]string{
 		"clean":              file,
 		"CRLF":               strings.ReplaceAll(file, "\n", "\r\n"),
+		"no-break spaces":    strings.ReplaceAll(file, " ", "\u00a0"),
 		"BOM":                "\ufeff" + file,
 		"UTF-16":             wide,
 		"blank lines":        "\n# ours\n" + strings.ReplaceAll(file, "\n", "\n\n"),

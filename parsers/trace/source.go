@@ -25,6 +25,8 @@ const (
 	joined = 0xff
 )
 
+var noBreakSpace = []byte("\u00a0")
+
 // source cuts the input into lines, removes timestamps and rejoins continuations.
 type source struct {
 	text    io.Reader
@@ -94,6 +96,10 @@ func (s *source) fill() error {
 		return ErrTooLarge
 	}
 	s.unread = s.buffer[:n]
+	// Text copied from a web page has no-break spaces, and French tools print them.
+	if bytes.Contains(s.unread, noBreakSpace) {
+		s.unread = s.buffer[:copy(s.buffer, bytes.ReplaceAll(s.unread, noBreakSpace, []byte(" ")))]
+	}
 	s.mendReturns(s.unread)
 	return nil
 }

@@ -169,11 +169,12 @@ func TestLines(t *testing.T) {
 				t.Fatal(err)
 			}
 			for form, log := range map[string]io.Reader{
-				"as it is":     strings.NewReader(c.log),
-				"byte by byte": iotest.OneByteReader(strings.NewReader(c.log)),
-				"with a BOM":   strings.NewReader("\ufeff" + c.log),
-				"with CRLF":    strings.NewReader(strings.ReplaceAll(c.log, "\n", "\r\n")),
-				"in UTF-16":    strings.NewReader(utf16),
+				"as it is":        strings.NewReader(c.log),
+				"byte by byte":    iotest.OneByteReader(strings.NewReader(c.log)),
+				"with a BOM":      strings.NewReader("\ufeff" + c.log),
+				"with CRLF":       strings.NewReader(strings.ReplaceAll(c.log, "\n", "\r\n")),
+				"no-break spaces": strings.NewReader(strings.ReplaceAll(c.log, " ", "\u00a0")),
+				"in UTF-16":       strings.NewReader(utf16),
 			} {
 				if got, _ := lines(t, log); !slices.Equal(got, c.want) {
 					t.Errorf("%s (-want +got):\n%s", form, cmp.Diff(c.want, got))
