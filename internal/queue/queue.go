@@ -46,6 +46,8 @@ var Lanes = []Lane{Chat, Background, Model, Sweep, Review, Fix}
 const (
 	maxAttempts = 30 // about two hours
 	stopGrace   = 10 * time.Second
+	// pollInterval is how soon a job is found that has become due, or that another process has added.
+	pollInterval = 250 * time.Millisecond
 	// KeyLifetime is how long Once remembers a key.
 	KeyLifetime = 30 * 24 * time.Hour
 )
@@ -81,8 +83,7 @@ func New(db *store.DB, log *slog.Logger, redact func(string) string, only ...str
 	if len(queues) < len(Lanes) && !db.Shared() {
 		return nil, errors.New("queues: nobody would work the others, since an SQLite file has one server; remove the setting, or give database.url a PostgreSQL URL")
 	}
-	var err error
-	q.river, err = river.NewClient(db.River, &river.Config{
+	driver, config := db.River, &river.Config{
 		Queues:                      queues,
 		Workers:                     q.workers,
 		Logger:                      slog.New(warningsOnly{log.Handler()}),
@@ -90,12 +91,16 @@ func New(db *store.DB, log *slog.Logger, redact func(string) string, only ...str
 		CompletedJobRetentionPeriod: 10 * time.Minute,
 		DiscardedJobRetentionPeriod: 24 * time.Hour, // like cancelled ones, and within any keep_days
 		FetchCooldown:               2 * time.Millisecond,
-		FetchPollInterval:           250 * time.Millisecond,
+		FetchPollInterval:           pollInterval,
 		JobTimeout:                  Chat.timeout,
 		RescueStuckJobsAfter:        Chat.timeout + stopGrace, // or the lane's limit, if that is longer
 		SoftStopTimeout:             stopGrace,
-	})
-	if err != nil {
+	}
+	if !db.Shared() {
+		driver = wakeInProcess(driver, config)
+	}
+	var err error
+	if q.river, err = river.NewClient(driver, config); err != nil {
 		return nil, err
 	}
 	return q, nil
