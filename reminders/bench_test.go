@@ -66,7 +66,7 @@ func BenchmarkList(b *testing.B) {
 	for _, waiting := range []int{10, 100} {
 		b.Run(fmt.Sprint(waiting, " waiting"), func(b *testing.B) {
 			s := stage.New(b, stage.Options{GitLab: paid.GitLab})
-			s.Config.PollInterval = 5 * time.Second
+			s.Config.PollInterval, s.Config.People.RequestLimit = 5*time.Second, 1_000_000
 			project := s.GitLab.AddProject("shop/cart", gitlabsim.Private)
 			for range waiting {
 				project.OpenMergeRequest(s.Dev.GitLab, gitlabsim.Proposal{Title: "Change something", Reviewers: []*gitlabsim.User{s.Maintainer.GitLab}})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -147,6 +148,9 @@ func changesIn(head string, commits []*gitlab.Commit, merged []*gitlab.ListedMer
 	var changes []change
 	for _, commit := range commits {
 		if request := requests[commit.ID]; request != nil {
+			if strings.HasPrefix(request.SourceBranch, gitlab.FixBranchPrefix) && !onBranch[commit.ID] {
+				continue // a part of the merge request that it mended
+			}
 			changes = append(changes, change{fmt.Sprint("!", request.IID), request.Title, request.WebURL})
 		} else if onBranch[commit.ID] {
 			changes = append(changes, change{commit.ShortID, commit.Title, commit.WebURL})
