@@ -9,11 +9,12 @@ import (
 
 	"pitcrew/internal/chat"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 // inert makes foreign text fit for the store and for a post.
 func (f *Fixer) inert(text string) string {
-	return markdown.Text(markdown.Clip(f.Redactor.Text(text), 500))
+	return markdown.Text(wording.Clip(f.Redactor.Text(text), 500))
 }
 
 // reason words the error that has ended a fix.
@@ -93,7 +94,7 @@ var unfit = regexp.MustCompile(`[^\pL\pN ./:,_-]+`)
 
 func (r *record) subject() string {
 	plain := func(name string) string {
-		return markdown.Clip(strings.TrimSpace(unfit.ReplaceAllString(name, " ")), 80)
+		return wording.Clip(strings.TrimSpace(unfit.ReplaceAllString(name, " ")), 80)
 	}
 	return fmt.Sprintf("Fix the job %s on %s", plain(r.Job), plain(r.Body.V.Source))
 }

@@ -49,7 +49,7 @@ func (p *publisher) request() chat.Message {
 		lines = append(lines, "No reviewer yet. Who takes it?")
 	}
 	if p.project.problem != "" && rec.Ready() {
-		lines = append(lines, "I cannot apply the project's settings, and keep to the earlier ones. "+markdown.Prose(markdown.Clip(p.project.problem, 300)))
+		lines = append(lines, "I cannot apply the project's settings, and keep to the earlier ones. "+markdown.Prose(wording.Clip(p.project.problem, 300)))
 	}
 	return chat.Message{Text: strings.Join(lines, "\n")}
 }
@@ -158,7 +158,7 @@ func (rec record) headline() string {
 func (rec record) name() string { return fmt.Sprint(rec.Project, "!", rec.IID) }
 
 func (rec record) subject() string {
-	return markdown.Link(markdown.Code(rec.name()), rec.URL) + " " + markdown.Text(markdown.Clip(rec.Title, maxTitle))
+	return markdown.Link(markdown.Code(rec.name()), rec.URL) + " " + markdown.Text(wording.Clip(rec.Title, maxTitle))
 }
 
 func (rec record) size() string {

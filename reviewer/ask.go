@@ -9,7 +9,7 @@ import (
 
 	"pitcrew/internal/agent"
 	"pitcrew/internal/llm"
-	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 // A question is one task for a model.
@@ -89,7 +89,7 @@ func (w *work) exchange(ctx context.Context, q question, tools []agent.Tool) llm
 		},
 		Accept: q.accept,
 		OnStep: func(step agent.Step) {
-			w.tell("%s: %s %s", q.step, step.Call.Name, markdown.Clip(step.Call.Arguments, 100))
+			w.tell("%s: %s %s", q.step, step.Call.Name, wording.Clip(step.Call.Arguments, 100))
 		},
 	}
 	if tools != nil {

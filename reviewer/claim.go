@@ -7,7 +7,6 @@ import (
 
 	"pitcrew/internal/config"
 	"pitcrew/internal/llm"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/wording"
 )
 
@@ -28,8 +27,8 @@ func (c claim) finding(author Check) Finding {
 	f := Finding{
 		Status: Open, Check: author.Name, Priority: config.P1, Confidence: c.Confidence.share(),
 		Kind: pick(c.Kind, kinds[0], kinds), Category: pick(c.Category, author.Category, categories), Effort: pick(c.Effort, efforts[0], efforts),
-		Title: oneLine(cmp.Or(c.Title, c.Detail, c.Reasoning), 150), Detail: markdown.Clip(strings.TrimSpace(c.Detail), 1500),
-		Reasoning: markdown.Clip(c.Reasoning, 2000), FixPrompt: markdown.Clip(strings.TrimSpace(c.FixPrompt), 1000),
+		Title: oneLine(cmp.Or(c.Title, c.Detail, c.Reasoning), 150), Detail: wording.Clip(strings.TrimSpace(c.Detail), 1500),
+		Reasoning: wording.Clip(c.Reasoning, 2000), FixPrompt: wording.Clip(strings.TrimSpace(c.FixPrompt), 1000),
 		Place: Place{Path: oneLine(c.Path, 500), Line: int(c.Line)}, Replacement: llm.Unfence(c.Replacement),
 	}
 	_ = f.Priority.UnmarshalText([]byte(c.Priority)) // one that cannot be read must not let the change ship
@@ -40,7 +39,7 @@ func (c claim) finding(author Check) Finding {
 }
 
 func oneLine(text string, limit int) string {
-	return markdown.Clip(wording.OneLine(text), limit)
+	return wording.Clip(wording.OneLine(text), limit)
 }
 
 // number is a figure from a model, which may have put it in quotes. Anything else is 0.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pitcrew/internal/llm"
-	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 const (
@@ -90,7 +90,7 @@ func (w *work) inspect(ctx, limited context.Context) {
 			}
 		}
 	}
-	w.report.Summary = cmp.Or(markdown.Clip(strings.Join(slices.Compact(summaries), "\n\n"), 2000), w.previous.Summary)
+	w.report.Summary = cmp.Or(wording.Clip(strings.Join(slices.Compact(summaries), "\n\n"), 2000), w.previous.Summary)
 	w.account(tasks)
 }
 

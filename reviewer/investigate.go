@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"pitcrew/internal/llm"
-	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 // Compliance is a criterion's verdict.
@@ -63,7 +63,7 @@ func (d dossier) fill(checklist []string) (items []item, lacking []string) {
 		it := item{Number: i + 1, Text: text}
 		for _, e := range d.Evidence {
 			if int(e.Item) == it.Number {
-				it.Evidence = markdown.Clip(strings.TrimSpace(it.Evidence+"\n"+e.Found), maxEvidence)
+				it.Evidence = wording.Clip(strings.TrimSpace(it.Evidence+"\n"+e.Found), maxEvidence)
 			}
 		}
 		if items = append(items, it); it.Evidence == "" {

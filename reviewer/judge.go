@@ -11,7 +11,6 @@ import (
 
 	"pitcrew/internal/config"
 	"pitcrew/internal/llm"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/wording"
 )
 
@@ -186,7 +185,7 @@ func (w *work) apply(d *docket) {
 			continue
 		}
 		f := d.findings[at]
-		f.Ruling = markdown.Clip(strings.TrimSpace(r.Ruling+": "+r.Reasoning), 1000)
+		f.Ruling = wording.Clip(strings.TrimSpace(r.Ruling+": "+r.Reasoning), 1000)
 		switch kept := w.report.Find(r.DuplicateOf); strings.ToLower(r.Ruling) {
 		case "confirmed":
 			f.amend(r)

@@ -12,7 +12,7 @@ import (
 
 	"pitcrew/internal/llm"
 	"pitcrew/parsers/diff"
-	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 // How much of each kind of background a prompt gets.
@@ -27,7 +27,7 @@ const (
 var promptFiles embed.FS
 
 var prompts = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"fence": llm.Fence, "join": strings.Join, "clip": markdown.Clip}
+	functions := template.FuncMap{"fence": llm.Fence, "join": strings.Join, "clip": wording.Clip}
 	return template.Must(template.New("").Funcs(functions).ParseFS(promptFiles, "prompts/*.md"))
 })
 
@@ -121,7 +121,7 @@ func (w *work) shown(f diff.File) document {
 
 // clip redacts first, since half a secret is not recognised.
 func (w *work) clip(text string, limit int) string {
-	return markdown.Clip(w.redactor.Text(strings.TrimSpace(text)), limit)
+	return wording.Clip(w.redactor.Text(strings.TrimSpace(text)), limit)
 }
 
 func (w *work) remarks(remarks []Remark) (documents []document) {

@@ -8,7 +8,7 @@ import (
 
 	"pitcrew/internal/llm"
 	"pitcrew/parsers/diff"
-	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 // A Response is the reviewer's part in the thread of a finding.
@@ -59,5 +59,5 @@ func (r Reviewer) Respond(ctx context.Context, change Change, f Finding, thread 
 		return Response{}, err
 	}
 	// What code has found, only a person may wave through.
-	return Response{Text: markdown.Clip(strings.TrimSpace(c.Reply), 2000), Withdrawn: c.Stance == "withdrawn" && !f.Certain}, nil
+	return Response{Text: wording.Clip(strings.TrimSpace(c.Reply), 2000), Withdrawn: c.Stance == "withdrawn" && !f.Certain}, nil
 }

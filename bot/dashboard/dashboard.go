@@ -18,6 +18,7 @@ import (
 
 	"pitcrew/internal/store"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 // Route is the path under which the pages lie. They link to each other by relative
@@ -121,5 +122,5 @@ const maxText = 200_000
 // text prepares foreign text for a page. It was redacted when it was stored, but the
 // operator may have added a pattern or a credential since.
 func (d *Dashboard) text(s string) string {
-	return markdown.Clip(d.Redact(markdown.Printable(strings.ToValidUTF8(s, "\ufffd"))), maxText)
+	return wording.Clip(d.Redact(markdown.Printable(strings.ToValidUTF8(s, "\ufffd"))), maxText)
 }

@@ -142,6 +142,6 @@ func (f Finding) mend(setting, format string, args ...any) Finding {
 }
 
 // brief keeps to one line of plain text, since an error may quote a proxy's whole page.
-func brief(text string) string { return wording.Start(wording.PlainLine(text), 500) }
+func brief(text string) string { return wording.Clip(wording.PlainLine(text), 500) }
 
 func some(names []string) string { return wording.Some(names, 8) }

@@ -61,7 +61,7 @@ func (s *Stage) BotPosts(channel *chatsim.Channel) []chatsim.Post {
 // Until waits for a condition.
 func (s *Stage) Until(what string, holds func() bool) {
 	s.host.Helper()
-	for deadline := time.Now().Add(s.patience); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(s.patience); !holds(); time.Sleep(5*time.Millisecond + time.Since(deadline.Add(-s.patience))/50) {
 		if time.Now().After(deadline) {
 			s.host.Fatalf("waited %v for %s", s.patience, what)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"pitcrew/internal/gitlab"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 const (
@@ -125,7 +126,7 @@ func (t *Testers) readChanges(ctx context.Context, project *gitlab.Project, at t
 	}
 	b.Changes, b.Cut = changesIn(at.SHA, commits, merged), len(commits) == limit
 	for i, c := range b.Changes {
-		b.Changes[i].Title = markdown.Clip(t.Redact(c.Title), titleChars)
+		b.Changes[i].Title = wording.Clip(t.Redact(c.Title), titleChars)
 	}
 	return nil
 }

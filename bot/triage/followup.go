@@ -10,6 +10,7 @@ import (
 	"pitcrew/internal/llm"
 	"pitcrew/internal/store"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 const (
@@ -68,7 +69,7 @@ func (t *Triage) answerQuestion(ctx context.Context, job questionJob) error {
 		return err
 	}
 	reply := post{Key: key, AnswerID: r.ID, Kind: followUpPost, ExchangeID: chat.ShortID(key)}
-	text := markdown.Document(markdown.Clip(llm.WithoutFences(exchange.Text), replyChars))
+	text := markdown.Document(wording.Clip(llm.WithoutFences(exchange.Text), replyChars))
 	if exchange.Err != nil {
 		text = "I could not answer that, because " + markdown.Prose(exchange.Err.Error()) + ". Ask again in a while."
 	}
@@ -95,5 +96,5 @@ func (t *Triage) turns(ctx context.Context, job questionJob) ([]explain.Turn, er
 	}
 	asked, err := t.Chat.Post(ctx, job.PostID)
 	question, _ := t.Chat.Addressed(asked.Text)
-	return append(turns, explain.Turn{Question: markdown.Clip(t.Redact(question), questionChars)}), err
+	return append(turns, explain.Turn{Question: wording.Clip(t.Redact(question), questionChars)}), err
 }

@@ -12,7 +12,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"pitcrew/parsers/lazy"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/wording"
 )
 
@@ -114,7 +113,7 @@ func (b *rulebook) apply(c change, mechanical bool) (findings []Finding) {
 		if quote, broken := r.broken(c); broken && (r.When != "new" || b.covers(r.Files, c.to)) {
 			reason := r.Reason
 			if quote != "" {
-				reason = fmt.Sprintf("%s (%s)", reason, markdown.Clip(wording.OneLine(quote), 60))
+				reason = fmt.Sprintf("%s (%s)", reason, wording.Clip(wording.OneLine(quote), 60))
 			}
 			findings = append(findings, Finding{r.Kind, c.path(), reason})
 		}

@@ -17,7 +17,6 @@ import (
 	"pitcrew/internal/agent"
 	"pitcrew/internal/llm"
 	"pitcrew/internal/sandbox"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/textfile"
 	"pitcrew/parsers/wording"
 )
@@ -58,7 +57,7 @@ func (w *work) tryAgent(ctx context.Context) error {
 
 	redact := w.Redactor.Text
 	submit := func(ctx context.Context, change string) (string, error) {
-		w.outcome.Change = markdown.Clip(redact(strings.TrimSpace(change)), sayingSize)
+		w.outcome.Change = wording.Clip(redact(strings.TrimSpace(change)), sayingSize)
 		v, err := w.judge(ctx, false)
 		return v.objection, err
 	}
@@ -93,7 +92,7 @@ func (w *work) tryAgent(ctx context.Context) error {
 }
 
 func sentence(text string) string {
-	return wording.Capital(strings.TrimSuffix(markdown.Clip(text, sayingSize), ".")) + "."
+	return wording.Capital(strings.TrimSuffix(wording.Clip(text, sayingSize), ".")) + "."
 }
 
 func (w *work) tools(submit func(context.Context, string) (string, error)) []agent.Tool {
@@ -168,14 +167,14 @@ func (w *work) prompt(ctx context.Context) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			facts.Guides[file] = markdown.Clip(w.Redactor.Text(textfile.Decode(text)), guideSize)
+			facts.Guides[file] = wording.Clip(w.Redactor.Text(textfile.Decode(text)), guideSize)
 		}
 	}
 	changed, err := w.Repo.Diff(ctx, w.Base, w.bench.handedOver)
 	if err != nil {
 		return "", err
 	}
-	facts.Changed = markdown.Clip(w.Redactor.Text(changed), guideSize)
+	facts.Changed = wording.Clip(w.Redactor.Text(changed), guideSize)
 
 	var text strings.Builder
 	functions := template.FuncMap{"fence": llm.Fence, "lines": func(lines []string) string { return strings.Join(lines, "\n") }}

@@ -15,9 +15,9 @@ import (
 
 	"pitcrew/internal/sandbox"
 	"pitcrew/parsers/evidence"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/redact"
 	"pitcrew/parsers/signatures"
+	"pitcrew/parsers/wording"
 )
 
 // A Check is what has to pass.
@@ -195,7 +195,7 @@ var general = regexp.MustCompile(`(?i)job failed|exit (?:code|status)|^make.*\*\
 // report is what the agent hears of a run that has failed.
 func (r run) report() string {
 	if lack := r.lack(); lack != "" {
-		return r.failure.Excerpt + "\nIn the sandbox, " + markdown.Clip(lack, 400) + "."
+		return r.failure.Excerpt + "\nIn the sandbox, " + wording.Clip(lack, 400) + "."
 	}
 	return r.failure.Excerpt
 }

@@ -15,7 +15,7 @@ import (
 	"pitcrew/internal/config"
 	"pitcrew/internal/sandbox"
 	"pitcrew/parsers/lazy"
-	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 //go:embed recipes.yml
@@ -178,7 +178,7 @@ func (w *work) cook(ctx context.Context, r recipe, text, tree string) (string, e
 }
 
 func (w *work) tried(what, result string) {
-	w.outcome.Tried = append(w.outcome.Tried, w.Redactor.Text(what+": "+strings.TrimSuffix(markdown.Clip(result, 400), ".")+"."))
+	w.outcome.Tried = append(w.outcome.Tried, w.Redactor.Text(what+": "+strings.TrimSuffix(wording.Clip(result, 400), ".")+"."))
 }
 
 var scriptNames = regexp.MustCompile(`[\w./-]+\.(?:sh|bash)\b|\bmake\b`)
@@ -192,7 +192,7 @@ func (w *work) scriptsCalled(ctx context.Context) (text string) {
 			name = "Makefile"
 		}
 		content, _ := w.Repo.ReadFile(ctx, w.Start, path.Join(w.Check.Dir, name)) // it may be elsewhere
-		text += markdown.Clip(string(content), 64<<10) + "\n"
+		text += wording.Clip(string(content), 64<<10) + "\n"
 	}
 	return text
 }

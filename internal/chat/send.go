@@ -11,7 +11,7 @@ import (
 	"github.com/mattermost/mattermost/server/public/model"
 
 	"pitcrew/internal/store"
-	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 const (
@@ -94,7 +94,7 @@ func (c *Client) render(marker string, message Message) (string, model.StringInt
 	default:
 		props[model.PostPropsAttachments] = c.attachments(marker, message.Buttons)
 	}
-	return markdown.Clip(c.redact(strings.TrimSpace(text)), model.PostMessageMaxRunesV2), props
+	return wording.Clip(c.redact(strings.TrimSpace(text)), model.PostMessageMaxRunesV2), props
 }
 
 // upload returns no ids if it fails: the message matters more than its attachment.

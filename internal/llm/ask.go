@@ -125,7 +125,7 @@ func (q *question) ask(ctx context.Context, req Request) (string, error) {
 
 // object adds what the model said, and what is wrong with it.
 func (c *call) object(said, objection string) {
-	c.messages = append(c.messages, Message{Role: Assistant, Text: defuse(wording.Start(said, 2000))}, Message{Role: User, Text: objection})
+	c.messages = append(c.messages, Message{Role: Assistant, Text: defuse(wording.Clip(said, 2000))}, Message{Role: User, Text: objection})
 }
 
 // cutOff explains a second cut-off. An answer that stopped short of even the

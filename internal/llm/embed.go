@@ -61,7 +61,7 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([][]float32, erro
 		}
 		input := make([]string, len(batch))
 		for i, text := range batch {
-			input[i] = cmp.Or(wording.Start(m.client.gate.text(text), e.maxChars), " ") // an empty one is refused
+			input[i] = cmp.Or(wording.Clip(m.client.gate.text(text), e.maxChars), " ") // an empty one is refused
 		}
 		err := m.guard(ctx, true, func() error {
 			more, err := m.client.embedFitting(ctx, input)

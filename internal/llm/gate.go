@@ -63,5 +63,5 @@ func RedactAnswer(text string, redact func(string) string) string {
 
 // quote makes foreign words fit for an error: redacted first, then one short line.
 func (g gate) quote(s string) string {
-	return wording.Start(wording.PlainLine(g.text(g.withoutKey(s))), 160)
+	return wording.Clip(wording.PlainLine(g.text(g.withoutKey(s))), 160)
 }

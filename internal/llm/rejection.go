@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"pitcrew/internal/transport"
 	"pitcrew/parsers/lazy"
 	"pitcrew/parsers/wording"
 )
@@ -33,7 +34,7 @@ type errorBody struct {
 }
 
 func newRejection(response *http.Response, body []byte) *rejection {
-	r := &rejection{status: response.StatusCode, retryAfter: retryAfter(response.Header, time.Now())}
+	r := &rejection{status: response.StatusCode, retryAfter: transport.RetryAfter(response.Header, time.Now())}
 	var e errorBody
 	if json.Unmarshal(body, &e) == nil {
 		_ = json.Unmarshal(slices.Clone(e.Error), &e) // lifts a nested error; any other stays put
@@ -41,7 +42,7 @@ func newRejection(response *http.Response, body []byte) *rejection {
 	} else if text := strings.TrimSpace(string(body)); r.status >= 400 && !strings.HasPrefix(text, "<") {
 		r.message = text
 	}
-	r.clues = strings.ToLower(strings.Join([]string{plain(e.Type), plain(e.Code), plain(e.Param), wording.Start(r.message, 500)}, " "))
+	r.clues = strings.ToLower(strings.Join([]string{plain(e.Type), plain(e.Code), plain(e.Param), wording.Clip(r.message, 500)}, " "))
 
 	// Some gateways have sent 200 by the time the model fails.
 	if code, _ := strconv.Atoi(plain(e.Code)); r.status == http.StatusOK && code >= 400 && code < 600 {
@@ -57,19 +58,6 @@ func plain(raw json.RawMessage) string {
 		return string(raw)
 	}
 	return s
-}
-
-// retryAfter reads seconds or a date, up to a day.
-func retryAfter(header http.Header, now time.Time) time.Duration {
-	value := header.Get("Retry-After")
-	seconds, _ := strconv.ParseFloat(value, 64)
-	if date, err := http.ParseTime(value); err == nil {
-		seconds = date.Sub(now).Seconds()
-	}
-	if seconds > 0 {
-		return time.Duration(min(seconds, 24*60*60) * float64(time.Second))
-	}
-	return 0
 }
 
 type cause int

@@ -109,19 +109,6 @@ func TestWaitsShareOneBudget(t *testing.T) {
 	wantError(t, err, ErrUnavailable, "wait 15s")
 }
 
-func TestRetryAfterForms(t *testing.T) {
-	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	for value, want := range map[string]time.Duration{
-		"": 0, "soon": 0, "-5": 0, "NaN": 0, "3": 3 * time.Second,
-		now.Add(time.Minute).Format(http.TimeFormat):  time.Minute,
-		now.Add(-time.Minute).Format(http.TimeFormat): 0,
-	} {
-		if got := retryAfter(http.Header{"Retry-After": {value}}, now); got != want {
-			t.Errorf("retryAfter(%q) = %s, want %s", value, got, want)
-		}
-	}
-}
-
 func TestStoppedServer(t *testing.T) {
 	m, c := start(t, modelsim.Options{}, Options{URL: "/v1?key=" + testKey})
 	m.Close()

@@ -188,7 +188,7 @@ func (r *reply) addCall(index *int, id string, f function) {
 
 func (r *reply) completion(g gate) completion {
 	c := completion{
-		text: cmp.Or(r.refusal.String(), r.text.String()), model: wording.Start(g.text(r.model), 200),
+		text: cmp.Or(r.refusal.String(), r.text.String()), model: wording.Clip(g.text(r.model), 200),
 		usage: r.usage, cutOff: r.finish == "length", written: r.written,
 	}
 	for _, call := range r.calls {

@@ -17,7 +17,7 @@ import (
 
 	"pitcrew/internal/agent"
 	"pitcrew/internal/config"
-	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 const maxNote = 300
@@ -67,7 +67,7 @@ func (s Servers) open(ctx context.Context, name string, settings config.MCPServe
 	ctx, cancel := s.limit(ctx)
 	defer cancel()
 	note := func(format string, args ...any) {
-		box.Notes = append(box.Notes, markdown.Clip(s.Redact("The MCP server "+name+" "+fmt.Sprintf(format, args...)), maxNote))
+		box.Notes = append(box.Notes, wording.Clip(s.Redact("The MCP server "+name+" "+fmt.Sprintf(format, args...)), maxNote))
 	}
 	client := mcp.NewClient(&mcp.Implementation{Name: "pitcrew"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	session, err := client.Connect(ctx, s.transport(settings), nil)

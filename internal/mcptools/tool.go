@@ -12,7 +12,7 @@ import (
 
 	"pitcrew/internal/agent"
 	"pitcrew/internal/llm"
-	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 const (
@@ -30,7 +30,7 @@ func (s Servers) lend(session *mcp.ClientSession, name string, tool *mcp.Tool) a
 	return agent.Tool{
 		Tool: llm.Tool{
 			Name:        name,
-			Description: markdown.Clip(s.Redact(tool.Description), maxDescription),
+			Description: wording.Clip(s.Redact(tool.Description), maxDescription),
 			Schema:      json.RawMessage(llm.RedactAnswer(schemaOf(tool), s.Redact)),
 		},
 		Run: func(ctx context.Context, arguments string) (string, error) {

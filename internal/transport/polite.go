@@ -86,7 +86,7 @@ func (p *polite) RoundTrip(request *http.Request) (*http.Response, error) {
 		if end(strconv.Itoa(response.StatusCode)); response.StatusCode != http.StatusTooManyRequests {
 			return response, nil
 		}
-		pause := retryAfter(response.Header)
+		pause := min(cmp.Or(RetryAfter(response.Header, time.Now()), time.Second), longestPause)
 		p.hold(request, response, pause)
 		again, ok := rewound(request)
 		if !ok || sends == maxSends || pause > longestWait {
@@ -112,12 +112,17 @@ func (p *polite) wait(request *http.Request) error {
 	return nil
 }
 
-func retryAfter(header http.Header) time.Duration {
-	seconds, err := strconv.Atoi(header.Get("Retry-After"))
-	if err != nil {
-		return time.Second
+// RetryAfter returns the pause that a server asks for, in seconds or by a date, up to a day. It is 0 if it names none.
+func RetryAfter(header http.Header, now time.Time) time.Duration {
+	value := header.Get("Retry-After")
+	seconds, _ := strconv.ParseFloat(value, 64)
+	if date, err := http.ParseTime(value); err == nil {
+		seconds = date.Sub(now).Seconds()
 	}
-	return time.Duration(min(seconds, int(longestPause.Seconds()))) * time.Second
+	if seconds > 0 {
+		return time.Duration(min(seconds, 24*60*60) * float64(time.Second))
+	}
+	return 0
 }
 
 func rewound(request *http.Request) (*http.Request, bool) {

@@ -181,3 +181,16 @@ func TestACAFileWithAByteOrderMarkIsTrusted(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestRetryAfterForms(t *testing.T) {
+	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	for value, want := range map[string]time.Duration{
+		"": 0, "soon": 0, "-5": 0, "NaN": 0, "3": 3 * time.Second,
+		now.Add(time.Minute).Format(http.TimeFormat):  time.Minute,
+		now.Add(-time.Minute).Format(http.TimeFormat): 0,
+	} {
+		if got := RetryAfter(http.Header{"Retry-After": {value}}, now); got != want {
+			t.Errorf("RetryAfter(%q) = %s, want %s", value, got, want)
+		}
+	}
+}

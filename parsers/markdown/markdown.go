@@ -107,14 +107,6 @@ func Link(label, url string) string {
 	return "[" + label + "](" + urlEscapes.Replace(url) + ")"
 }
 
-// Clip shortens s to at most limit characters, and marks the cut.
-func Clip(s string, limit int) string {
-	if runes := []rune(s); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return s
-}
-
 // Printable drops control characters, and those that reverse the text around them.
 func Printable(s string) string {
 	return strings.Map(func(r rune) rune {

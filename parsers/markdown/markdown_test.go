@@ -22,7 +22,6 @@ func TestOrdinaryTextReadsWell(t *testing.T) {
 		{Code("a `b`"), "`` a `b` ``"},
 		{Block("```"), "````text\n```\n````"},
 		{Link("here", "https://x.test/a (1)"), "[here](https://x.test/a%20%281%29)"},
-		{Clip("привет", 4) + Clip("мир", 3), "при…мир"},
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)

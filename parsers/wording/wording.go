@@ -41,12 +41,14 @@ func PlainLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 }
 
-// Start returns the first n characters of text, and a mark if there are more.
-func Start(text string, n int) string {
+// Clip shortens text to at most n characters, the last of which then marks the cut.
+func Clip(text string, n int) string {
+	last := 0
 	for i := range text {
 		if n--; n < 0 {
-			return text[:i] + "…"
+			return text[:last] + "…"
 		}
+		last = i
 	}
 	return text
 }

@@ -17,8 +17,8 @@ func TestWording(t *testing.T) {
 		{wording.Some(names, 3), "a, b, c"}, // which Capped has left as they were
 		{wording.OneLine(" a\r\n\tb "), "a b"},
 		{wording.PlainLine("a\x1b\u202e\u00a0b\n"), "a b"},
-		{wording.Start("сбой", 4), "сбой"},
-		{wording.Start("сбой", 3), "сбо…"},
+		{wording.Clip("сбой", 4), "сбой"},
+		{wording.Clip("сбой", 3), "сб…"},
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)

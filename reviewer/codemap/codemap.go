@@ -32,7 +32,6 @@ import (
 	"pitcrew/internal/git"
 	"pitcrew/internal/sandbox"
 	"pitcrew/internal/store"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/wording"
 	"pitcrew/reviewer/codemap/syntax"
 )
@@ -156,7 +155,7 @@ func (m *Map) note(format string, args ...any) {
 }
 
 func (mapper Mapper) sentence(format string, args ...any) string {
-	return markdown.Clip(mapper.Redact(fmt.Sprintf(format, args...)), maxNote)
+	return wording.Clip(mapper.Redact(fmt.Sprintf(format, args...)), maxNote)
 }
 
 func (m *Map) noteDepth(files []*file) {

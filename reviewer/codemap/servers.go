@@ -13,7 +13,6 @@ import (
 
 	"pitcrew/internal/sandbox"
 	"pitcrew/parsers/diff"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/wording"
 	"pitcrew/reviewer/codemap/lsp"
 	"pitcrew/reviewer/codemap/syntax"
@@ -170,7 +169,7 @@ func (m *Map) askAbout(session *lsp.Session, d *draft, lines syntax.Lines) (symb
 // changedByServer stands in for tree-sitter where there is no grammar.
 func (m *Map) changedByServer(session *lsp.Session, d *draft) (symbols []Symbol, err error) {
 	told, err := session.Symbols(d.Path)
-	clean := func(name string) string { return markdown.Clip(m.mapper.Redact(name), maxName) }
+	clean := func(name string) string { return wording.Clip(m.mapper.Redact(name), maxName) }
 	all := make([]syntax.Symbol, len(told))
 	for i, s := range told {
 		all[i] = syntax.Symbol{Name: clean(s.Name), Parent: clean(s.Parent), Kind: s.Kind, Span: syntax.Span{First: s.First, Last: s.Last}, Line: s.Line, Column: s.Column}

@@ -14,7 +14,6 @@ import (
 
 	"pitcrew/internal/agent"
 	"pitcrew/internal/llm"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/wording"
 )
 
@@ -111,7 +110,7 @@ func (mapper Mapper) lookAround(ctx context.Context, root *os.Root, model Model,
 		return err
 	}
 	line := func(text string) string {
-		return markdown.Clip(wording.OneLine(mapper.Redact(text)), maxInsight)
+		return wording.Clip(wording.OneLine(mapper.Redact(text)), maxInsight)
 	}
 	lines := func(texts []string) (kept []string) {
 		for _, text := range texts {

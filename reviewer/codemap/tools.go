@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"pitcrew/internal/agent"
-	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 	"pitcrew/reviewer/codemap/syntax"
 )
 
@@ -122,7 +122,7 @@ func (m *Map) showUses(ctx context.Context, b *strings.Builder, links []link) er
 	}
 	texts, err := m.redacted(ctx, slices.Compact(files))
 	for _, l := range links {
-		fmt.Fprintf(b, "%s: %s\n", l.in.place(l.Line), markdown.Clip(strings.TrimSpace(texts[l.in].Line(l.Line)), maxLine))
+		fmt.Fprintf(b, "%s: %s\n", l.in.place(l.Line), wording.Clip(strings.TrimSpace(texts[l.in].Line(l.Line)), maxLine))
 	}
 	return err
 }

@@ -7,7 +7,7 @@ import (
 
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
-	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 	"pitcrew/reviewer"
 )
 
@@ -72,7 +72,7 @@ func (v *View) Glass(ctx context.Context) (glass Glass, err error) {
 		if err != nil {
 			return glass, err
 		} else if !user.Bot {
-			return Glass{Broken: &reviewer.Override{By: user.Username, Reason: markdown.Clip(v.Redact(attempt.Args), 300)}}, nil
+			return Glass{Broken: &reviewer.Override{By: user.Username, Reason: wording.Clip(v.Redact(attempt.Args), 300)}}, nil
 		}
 	}
 	return glass, nil

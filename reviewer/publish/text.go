@@ -58,10 +58,14 @@ func (b *Board) threadText(f reviewer.Finding) string {
 	if len(f.ConfirmedBy) > 0 {
 		credit += ", confirmed by " + b.prose(strings.Join(f.ConfirmedBy, " and "))
 	}
+	facts := fmt.Sprintf("%s · %s · %s effort", credit, f.Category, f.Effort)
+	if f.Confidence < 1 {
+		facts += fmt.Sprintf(" · %.0f%% sure", f.Confidence*100)
+	}
 	return paragraphs(
 		fmt.Sprintf("**%s %s:** %s", f.Priority, f.Kind, b.prose(f.Title)),
 		b.document(f.Detail), b.suggestion(f), b.disagreement(f), folded("Prompt for a coding agent", prompt),
-		fmt.Sprintf("<sub>%s · %s · %s effort · %.0f%% sure. Reply if you disagree, or \"won't fix\" to close it.</sub>", credit, f.Category, f.Effort, f.Confidence*100),
+		"<sub>"+facts+`. Reply if you disagree, or "won't fix" to close it.</sub>`,
 	)
 }
 

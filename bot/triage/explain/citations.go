@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"pitcrew/parsers/evidence"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/wording"
 )
 
@@ -27,7 +26,7 @@ func shown(cited, others []evidence.Line) []evidence.Line {
 		if at := indexOf(others, line); at >= 0 {
 			line = others[at] // already clipped around what matters
 		} else {
-			line.Text = markdown.Clip(line.Text, 2*shownChars/shownLines)
+			line.Text = wording.Clip(line.Text, 2*shownChars/shownLines)
 		}
 		size := utf8.RuneCountInString(line.Text)
 		if line.Text != "" && size <= room && len(lines) < shownLines && !slices.Contains(lines, line) {

@@ -13,9 +13,9 @@ import (
 	"pitcrew/internal/config"
 	"pitcrew/internal/gitlab"
 	"pitcrew/parsers/evidence"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/signatures"
 	"pitcrew/parsers/textfile"
+	"pitcrew/parsers/wording"
 )
 
 const (
@@ -88,7 +88,7 @@ func (e *Explainer) context(ctx context.Context, job *gitlab.Job, f Failure, pat
 	documents = slices.DeleteFunc(documents, func(d Document) bool { return d.Text == "" })
 	for i, d := range documents {
 		share := int(float64(e.budget)*contextShare)/len(documents) - len(d.Title)
-		documents[i].Text = markdown.Clip(d.Text, max(share, 1))
+		documents[i].Text = wording.Clip(d.Text, max(share, 1))
 	}
 	return documents
 }
@@ -101,7 +101,7 @@ func (e *Explainer) document(kind, path string, data []byte, line int) Document 
 		var window strings.Builder
 		for i, source := range strings.Split(text, "\n") {
 			if number := i + 1; text != "" && number >= line-linesAround && number <= line+linesAround {
-				fmt.Fprintf(&window, "%d: %s\n", number, markdown.Clip(strings.TrimRight(source, "\r"), 200))
+				fmt.Fprintf(&window, "%d: %s\n", number, wording.Clip(strings.TrimRight(source, "\r"), 200))
 			}
 		}
 		text = window.String()
@@ -115,7 +115,7 @@ func (e *Explainer) testReport(ctx context.Context, job *gitlab.Job) Document {
 	for _, test := range tests[:min(len(tests), failedTests)] {
 		output, _ := test.SystemOutput.(string)
 		failure := fmt.Sprintf("%s %s\n%s", test.Classname, test.Name, cmp.Or(output, test.StackTrace))
-		text.WriteString(markdown.Clip(e.redactor.Text(failure), testChars) + "\n")
+		text.WriteString(wording.Clip(e.redactor.Text(failure), testChars) + "\n")
 	}
 	return Document{Kind: "test report", Title: fmt.Sprintf("%d failed", len(tests)), Text: text.String()}
 }

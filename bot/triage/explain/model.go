@@ -15,7 +15,6 @@ import (
 
 	"pitcrew/internal/llm"
 	"pitcrew/parsers/evidence"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/signatures"
 	"pitcrew/parsers/wording"
 )
@@ -123,7 +122,7 @@ func (f *Failure) Reword(exchange llm.Exchange) bool {
 		err = f.reword(exchange)
 	}
 	if err != nil {
-		f.note("This is the rules' answer, because %s.", strings.TrimSuffix(markdown.Clip(err.Error(), stepChars), "."))
+		f.note("This is the rules' answer, because %s.", strings.TrimSuffix(wording.Clip(err.Error(), stepChars), "."))
 	}
 	return err == nil
 }
@@ -150,7 +149,7 @@ func (f *Failure) reword(exchange llm.Exchange) error {
 	if len(advice.Developer)+len(advice.Infrastructure) > 0 {
 		f.Advice = advice
 	}
-	f.Summary = markdown.Clip(wording.OneLine(written.Summary), summaryChars)
+	f.Summary = wording.Clip(wording.OneLine(written.Summary), summaryChars)
 	f.Evidence = shown(cited, f.Evidence)
 	return nil
 }
@@ -171,7 +170,7 @@ func (f *Failure) steps(written []string) []string {
 	var kept []string
 	for _, step := range written {
 		echo := slices.ContainsFunc(f.Lines, func(line evidence.Line) bool { return gist(line.Text) == gist(step) })
-		if step = markdown.Clip(wording.OneLine(step), stepChars); step != "" && !echo && len(kept) < stepsPerSide && !slices.Contains(kept, step) {
+		if step = wording.Clip(wording.OneLine(step), stepChars); step != "" && !echo && len(kept) < stepsPerSide && !slices.Contains(kept, step) {
 			kept = append(kept, step)
 		}
 	}

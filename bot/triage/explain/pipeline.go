@@ -12,7 +12,6 @@ import (
 	"pitcrew/internal/gitlab"
 	"pitcrew/parsers/evidence"
 	"pitcrew/parsers/links"
-	"pitcrew/parsers/markdown"
 	"pitcrew/parsers/signatures"
 	"pitcrew/parsers/wording"
 )
@@ -237,7 +236,7 @@ func (w *walk) standIn(place site, pipeline *gitlab.Pipeline) Job {
 }
 
 func (w *walk) invalid(place site, pipeline *gitlab.Pipeline) Failure {
-	problem := markdown.Clip(wording.OneLine(w.redactor.Text(pipeline.YamlErrors)), summaryChars)
+	problem := wording.Clip(wording.OneLine(w.redactor.Text(pipeline.YamlErrors)), summaryChars)
 	return Failure{
 		Job: w.standIn(place, pipeline), Owner: signatures.Developer, Category: signatures.CIConfig,
 		Summary: "GitLab refused the CI configuration, so no job ran: " + problem,

@@ -11,6 +11,7 @@ import (
 	"pitcrew/internal/gitlab"
 	"pitcrew/parsers/evidence"
 	"pitcrew/parsers/markdown"
+	"pitcrew/parsers/wording"
 )
 
 //go:embed templates/answer.tmpl
@@ -43,7 +44,7 @@ var Terminal = style(template.FuncMap{
 
 func style(functions template.FuncMap) Style {
 	functions["status"] = gitlab.StatusPhrase
-	functions["clip"] = func(s string) string { return markdown.Clip(s, stepChars) }
+	functions["clip"] = func(s string) string { return wording.Clip(s, stepChars) }
 	return sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(functions).Parse(answerTemplate))
 	})
