@@ -16,8 +16,12 @@ import (
 // maxWaiting bounds all the pauses of one Ask: somebody is waiting in a thread.
 const maxWaiting = 15 * time.Second
 
-//go:embed data/repair.txt
-var repairPrompt string
+var (
+	//go:embed data/repair.txt
+	repairPrompt string
+	//go:embed data/loop.txt
+	loopPrompt string
+)
 
 // Ask returns the model's answer. Beside an error, the Answer still holds the
 // usage and the last text, redacted but otherwise as it came, for the record.
@@ -65,8 +69,8 @@ type question struct {
 	writing    bool // the model has written something
 }
 
-// ask gives a cut-off answer one more try with twice the room, and a malformed
-// one a chance of repair.
+// ask gives a cut-off answer one more try with twice the room, a malformed
+// one a chance of repair, and one that repeats itself a fresh start.
 func (q *question) ask(ctx context.Context, req Request) (string, error) {
 	gate := q.client.gate
 	form, err := newForm(req.Schema)
@@ -78,7 +82,7 @@ func (q *question) ask(ctx context.Context, req Request) (string, error) {
 		next.messages = append(next.messages, m.Redacted(gate.text))
 	}
 
-	var widened, repaired, reminded bool
+	var widened, repaired, reminded, restarted bool
 	for {
 		reply, err := q.send(ctx, next)
 		if widened && (errors.Is(err, ErrOverflow) || errors.Is(err, errLimitTooHigh)) {
@@ -108,6 +112,11 @@ func (q *question) ask(ctx context.Context, req Request) (string, error) {
 			return redactJSON(text, gate.text), nil
 		case err == nil:
 			return gate.text(text), nil
+		case errors.Is(err, ErrCutOff) && reply.looping && !restarted:
+			restarted = true
+			next.object("…", loopPrompt) // shown its loop, it would go on with it
+		case errors.Is(err, ErrCutOff) && reply.looping:
+			return "", fail(ErrMalformed, "the model kept repeating itself; try a more capable llm.model")
 		case errors.Is(err, ErrCutOff) && !widened:
 			widened = true
 			next.maxTokens *= 2

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -303,4 +304,45 @@ func TestConcurrentQuestionsLearnTogether(t *testing.T) {
 		})
 	}
 	wg.Wait()
+}
+
+// counting returns n words, none of them twice.
+func counting(n int) (text string) {
+	for i := range n {
+		text += fmt.Sprint(i, " ")
+	}
+	return text
+}
+
+func TestAModelThatRepeatsItselfIsStopped(t *testing.T) {
+	eachDialect(t, func(t *testing.T, d modelsim.Dialect) {
+		for _, turn := range []string{`\t`, "Check the line again. ", counting(150)} {
+			m, c := start(t, modelsim.Options{Dialect: d}, Options{})
+			loop := `{"cause":"` + strings.Repeat(turn, 20_000/len(turn))
+			m.Say(loop, causeJSON, loop)
+			if answer := mustAsk(t, c, prompt("log", causeSchema)); answer.Text != causeJSON || answer.Usage.Completion > 1000 {
+				t.Errorf("after a loop of %q: %+v", turn, answer)
+			}
+			if again := m.Requests()[1].Text(); !strings.Contains(again, loopPrompt) || strings.Contains(again, turn) {
+				t.Errorf("it was asked again with %q", again)
+			}
+			_, err := c.Ask(t.Context(), prompt("log", causeSchema))
+			wantError(t, err, ErrMalformed, "repeating itself")
+		}
+	})
+}
+
+func TestWhatOnlyLooksLikeALoopIsTaken(t *testing.T) {
+	m, c := start(t, modelsim.Options{}, Options{})
+	for said, want := range map[string]string{
+		causeJSON + strings.Repeat("\n", 5000):                            causeJSON,
+		`{"cause":"` + strings.Repeat("=", 400) + counting(500) + `"}`:    "",
+		`{"cause":"` + strings.Repeat(counting(100), loopTurns-1) + `."}`: "",
+	} {
+		m.Say(said)
+		if answer := mustAsk(t, c, prompt("log", causeSchema)); answer.Text != cmp.Or(want, said) {
+			t.Errorf("got %q", answer.Text)
+		}
+	}
+	wantCalls(t, m, 3)
 }

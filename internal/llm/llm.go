@@ -160,7 +160,8 @@ type completion struct {
 	calls       []Call
 	usage       Usage
 	cutOff      bool
-	written     int // bytes, with the thinking
+	looping     bool // it ends in one piece of text, over and over
+	written     int  // bytes, with the thinking
 }
 
 // New returns a Client without contacting the server. Ask reports unusable options.

@@ -79,6 +79,7 @@ type reply struct {
 	stateID                    string
 	usage                      Usage
 	written                    int
+	watch                      loopWatch
 }
 
 type growingCall struct {
@@ -124,6 +125,9 @@ func (r *reply) read(s *server, response *http.Response, progress func()) error 
 		before := r.written
 		if r.add(event); r.written > maxResponse {
 			return tooLarge(maxResponse)
+		} else if r.watch.looping && r.finish == "" {
+			r.finish = "length" // where it would end; hanging up stops the server
+			return nil
 		} else if r.written > before {
 			progress()
 		}
@@ -153,6 +157,7 @@ func (r *reply) add(c chunk) {
 		r.text.WriteString(string(p.Content))
 		r.refusal.WriteString(p.Refusal)
 		r.written += len(p.Content) + len(p.Refusal) + max(len(p.Reasoning), len(p.ReasoningContent))
+		r.watch.see(cmp.Or(p.Reasoning, p.ReasoningContent) + string(p.Content))
 		r.stateID = cmp.Or(p.StateID, r.stateID)
 		for _, call := range p.ToolCalls {
 			r.addCall(call.Index, call.ID, call.Function)
@@ -189,7 +194,7 @@ func (r *reply) addCall(index *int, id string, f function) {
 func (r *reply) completion(g gate) completion {
 	c := completion{
 		text: cmp.Or(r.refusal.String(), r.text.String()), model: wording.Clip(g.text(r.model), 200),
-		usage: r.usage, cutOff: r.finish == "length", written: r.written,
+		usage: r.usage, cutOff: r.finish == "length", looping: r.watch.looping, written: r.written,
 	}
 	for _, call := range r.calls {
 		c.calls = append(c.calls, Call{ID: cmp.Or(call.id, r.stateID), Name: call.name, Arguments: call.arguments.String()})

@@ -84,7 +84,7 @@ func TestServerThatRefusesToStream(t *testing.T) {
 }
 
 func TestStalledOrSlow(t *testing.T) {
-	long := strings.Repeat("word ", 1000) // 79 pieces
+	long := counting(1230) // 79 pieces
 	try := func(name string, opts Options, reply modelsim.Reply, check func(*testing.T, Answer, error)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
