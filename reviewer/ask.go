@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"pitcrew/internal/agent"
@@ -27,6 +28,8 @@ type question struct {
 	accept func(context.Context, llm.Answer) (string, error)
 	// answered, if set, is called whenever the model has answered a request.
 	answered func()
+	// resume, if set, is a conversation that lacks only a usable answer.
+	resume []llm.Message
 }
 
 // An answer knows whether the model has filled in what must be there.
@@ -58,7 +61,12 @@ func ask[A answer](ctx context.Context, w *work, q question) (A, error) {
 			return a, withRemedy(err)
 		case is(llm.ErrCutOff), is(llm.ErrMalformed), is(agent.ErrStuck):
 			// At temperature 0 the same prompt would only get the same answer.
-			q.task += "\n\n" + render("retry", is(llm.ErrCutOff))
+			objection := render("retry", is(llm.ErrCutOff))
+			q.task += "\n\n" + objection
+			// Only without tools does a server hold the model to the schema. What they have shown is kept.
+			if tools != nil && q.accept == nil && !is(agent.ErrStuck) && len(exchange.Prompt) > 0 {
+				q.resume = told(exchange.Prompt, objection)
+			}
 		case !is(llm.ErrStalled) && !is(llm.ErrUnavailable):
 			return a, withRemedy(err)
 		}
@@ -98,9 +106,12 @@ func (w *work) exchange(ctx context.Context, q question, tools []agent.Tool) llm
 	}
 	var used map[string]int
 	run := func() llm.Exchange {
+		if q.resume != nil {
+			return insist(ctx, loop, q, q.resume, llm.Answer{})
+		}
 		result, err := loop.Run(ctx, messages)
 		if used = result.Used; q.insist && (errors.Is(err, agent.ErrSteps) || errors.Is(err, agent.ErrTokens) || errors.Is(err, agent.ErrStuck)) {
-			return insist(ctx, loop, q, result.Exchange)
+			return insist(ctx, loop, q, told(result.Prompt, render("enough", struct{}{})), result.Answer)
 		}
 		return result.Exchange
 	}
@@ -114,12 +125,18 @@ func (w *work) exchange(ctx context.Context, q question, tools []agent.Tool) llm
 	return exchange
 }
 
+// told adds a remark to a conversation's last message. One of its own would follow a tool's,
+// and some chat templates refuse that.
+func told(conversation []llm.Message, remark string) []llm.Message {
+	conversation = slices.Clone(conversation)
+	conversation[len(conversation)-1].Text += "\n\n" + remark
+	return conversation
+}
+
 // insist takes the tools from a model that has not come to an end, and asks for what it has.
-func insist(ctx context.Context, loop agent.Loop, q question, before llm.Exchange) llm.Exchange {
+func insist(ctx context.Context, loop agent.Loop, q question, conversation []llm.Message, before llm.Answer) llm.Exchange {
 	loop.Tools, loop.Accept, loop.Schema, loop.Limits.Steps = nil, nil, schema(q.schema), 1
-	// A message of its own would follow a tool's, and some chat templates refuse that.
-	before.Prompt[len(before.Prompt)-1].Text += "\n\n" + render("enough", struct{}{})
-	result, _ := loop.Run(ctx, before.Prompt) // the exchange holds the error
+	result, _ := loop.Run(ctx, conversation) // the exchange holds the error
 	result.Usage.Add(before.Usage)
 	result.Cost += before.Cost
 	result.Took += before.Took

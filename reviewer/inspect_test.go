@@ -182,6 +182,21 @@ func TestCutOffAnswerIsAskedForAgainShorter(t *testing.T) {
 	s.want(reviewer.Hold, "open P1 cart.go:6 Subtracts")
 }
 
+func TestAModelThatLosesTheFormBesideToolsIsHeldToIt(t *testing.T) {
+	s := start(t, files{"cart.go": cart, "use.go": "// caller\n"})
+	s.write(files{"cart.go": broken}).review(script{Claims: []claim{minus}, Instead: func(step string, r modelsim.Request) (modelsim.Reply, bool) {
+		if r.Turn() == 0 {
+			return modelsim.Use("read_file", "path", "use.go"), step == "general"
+		}
+		return modelsim.Reply{Text: "findings:\n- it subtracts"}, step == "general" && !r.Strict
+	}})
+	s.want(reviewer.Hold, "open P1 cart.go:6 Subtracts")
+	held := slices.DeleteFunc(s.model.Requests(), func(r modelsim.Request) bool { return !r.Strict || reviewtest.Step(r) != "general" })
+	if len(held) != 1 || len(held[0].Tools) > 0 || !strings.Contains(held[0].Text(), "// caller") {
+		t.Errorf("what it had read is lost: %+v", held)
+	}
+}
+
 func TestLooseValuesAreTakenSafely(t *testing.T) {
 	s := start(t, files{"cart.go": cart})
 	answer := `{"findings":[{"title":"Loose","priority":"critical","kind":"Oops","category":null,"confidence":"85","line":"6-7","path":"cart.go","quote":"total -= price"}]}`
