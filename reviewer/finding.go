@@ -97,8 +97,9 @@ func (f Finding) Confirmed() bool { return f.Certain || len(f.ConfirmedBy) > 0 }
 // Settled reports whether a person has closed the finding.
 func (f Finding) Settled() bool { return f.Status == Resolved || f.Status == Dismissed }
 
+// confirm takes nobody's word for a finding whose quote is not in the file.
 func (f *Finding) confirm(by string) {
-	if by != f.Check && !slices.Contains(f.ConfirmedBy, by) {
+	if by != f.Check && !f.Adrift && !slices.Contains(f.ConfirmedBy, by) {
 		f.ConfirmedBy = append(slices.Clip(f.ConfirmedBy), by)
 	}
 }

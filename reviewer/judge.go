@@ -100,9 +100,7 @@ func (w *work) judge(ctx context.Context) {
 	if w.report.Quick {
 		for _, d := range dockets {
 			for _, f := range d.findings {
-				if !f.Adrift {
-					f.confirm(anchorCheck)
-				}
+				f.confirm(anchorCheck)
 			}
 		}
 		return
@@ -195,14 +193,25 @@ func (w *work) apply(d *docket) {
 				f.disagree("%s and %s found it, and the coordinator refuted it.", f.Check, strings.Join(f.ConfirmedBy, " and "))
 			}
 		case "duplicate":
-			// Nothing grave may vanish behind something mild, or behind what is closed.
 			if kept != nil && kept != f && kept.Status == Open {
-				merge(kept, f)
-				if kept.Ruling == "" {
-					kept.Priority = min(kept.Priority, f.Priority)
-				}
+				d.fold(f, kept)
 			}
 		}
+	}
+}
+
+// fold makes one finding of two. Nothing grave may vanish behind something mild, nor what
+// is well quoted behind what is not.
+func (d *docket) fold(duplicate, kept *Finding) {
+	if kept.Adrift && !kept.Confirmed() && !duplicate.Adrift {
+		merge(duplicate, kept)
+		if at := slices.IndexFunc(d.Rulings, func(r ruling) bool { return r.ID == kept.ID && strings.EqualFold(r.Ruling, "confirmed") }); at >= 0 {
+			duplicate.amend(d.Rulings[at])
+		}
+		return
+	}
+	if merge(kept, duplicate); kept.Ruling == "" {
+		kept.Priority = min(kept.Priority, duplicate.Priority)
 	}
 }
 

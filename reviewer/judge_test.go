@@ -22,6 +22,7 @@ func TestJudging(t *testing.T) {
 	grave := like(minus, func(c *claim) { c.Priority = "P0" })
 	echo := like(minus, func(c *claim) { c.Title, c.Check, c.Priority = "Echo", "security", "P2" })
 	beside := like(echo, func(c *claim) { c.Quote, c.Category = "return total", "security" })
+	misquoted := like(grave, func(c *claim) { c.Title, c.Quote, c.Line = "Misquoted", "nothing like it", 8 })
 	for name, tt := range map[string]struct {
 		script
 		verdict          reviewer.Verdict
@@ -49,6 +50,13 @@ func TestJudging(t *testing.T) {
 		"two cannot hide behind each other": {
 			script{Claims: []claim{grave, beside}, Rulings: rulings{"Echo": {Ruling: "duplicate", DuplicateOf: "Subtracts"}, "Subtracts": {Ruling: "duplicate", DuplicateOf: "Echo"}}},
 			reviewer.Block, []string{"duplicate P0 cart.go:6 Subtracts", "open P0 cart.go:8 Echo"}, "", "",
+		},
+		"nobody can confirm what is misquoted": {
+			script{Claims: []claim{misquoted}}, reviewer.Hold, []string{"open P0 cart.go:8 Misquoted"}, "", "",
+		},
+		"what is well quoted stands for what is not": {
+			script{Claims: []claim{grave, misquoted}, Rulings: rulings{"Subtracts": {Ruling: "duplicate", DuplicateOf: "Misquoted"}}},
+			reviewer.Block, []string{"open P0 cart.go:6 Subtracts", "duplicate P0 cart.go:8 Misquoted"}, "coordinator", "",
 		},
 		"it lowers a priority in the open": {
 			script{Claims: []claim{grave}, Rulings: rulings{"Subtracts": {Priority: "P3", Category: "tests"}}},

@@ -125,7 +125,7 @@ func (q *question) ask(ctx context.Context, req Request) (string, error) {
 		case form.wantsJSON && !repaired:
 			// At temperature 0 the same prompt would only get the same answer.
 			repaired = true
-			next.object(gate.text(text), repairPrompt+string(req.Schema))
+			next.object(gate.text(text), repairPrompt+describe(req.Schema))
 		default:
 			return "", err
 		}

@@ -3,7 +3,6 @@ package llm
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"errors"
 	"net/http"
 	"slices"
@@ -16,9 +15,6 @@ const (
 	fieldMaxTokens           = "max_tokens"
 	fieldMaxCompletionTokens = "max_completion_tokens"
 )
-
-//go:embed data/schema.txt
-var schemaPrompt string
 
 // A format is a way to ask for JSON, from the most to the least binding.
 type format int
@@ -145,7 +141,7 @@ func (e *endpoint) post(ctx context.Context, d dialect, c call) (*http.Response,
 	if len(c.schema) > 0 && d.format != bySchema && len(c.messages) > 0 {
 		// Joined to the first message, as some templates take only one from the system.
 		c.messages = slices.Clone(c.messages)
-		c.messages[0].Text += "\n\n" + schemaPrompt + string(c.schema)
+		c.messages[0].Text += "\n\n" + describe(c.schema)
 	}
 	if e.opts.Protocol == GigaChat {
 		return e.server.post(ctx, chatPath, gigaSession(c), newGigaRequest(e.opts.Model, d, c))

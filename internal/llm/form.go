@@ -1,6 +1,7 @@
 package llm
 
 import (
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -23,6 +24,21 @@ func newForm(schema json.RawMessage) (form, error) {
 		return form{}, fail(nil, "the answer's schema is not valid: %v", err)
 	}
 	return form{wantsJSON: true, properties: root.Properties}, nil
+}
+
+var (
+	//go:embed data/object.txt
+	objectPrompt string
+	//go:embed data/schema.txt
+	schemaPrompt string
+)
+
+// describe asks for a schema in words. One that names no property is left out: models copy it into their answer.
+func describe(schema json.RawMessage) string {
+	if f, _ := newForm(schema); len(f.properties) == 0 {
+		return objectPrompt
+	}
+	return objectPrompt + schemaPrompt + string(schema)
 }
 
 // read finds the answer in a reply. Beside ErrMalformed it returns what the
