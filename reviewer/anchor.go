@@ -130,7 +130,8 @@ var gutter = lazy.Regexp(`(?m)^ *\d+(?: [-+ ]\||\t|\|)`)
 // anchor places a finding by its quote, and keeps its replacement only if applying it blindly is safe.
 func (w *work) anchor(ctx context.Context, f *Finding, quote string) {
 	path := f.Path
-	for _, spelled := range []string{strings.TrimPrefix(path, "./"), strings.TrimPrefix(path, "/"), strings.TrimPrefix(path, "b/")} {
+	unnumbered, _, _ := strings.Cut(path, ":")
+	for _, spelled := range []string{strings.TrimPrefix(path, "./"), strings.TrimPrefix(path, "/"), strings.TrimPrefix(path, "b/"), unnumbered} {
 		if w.byPath[path] == nil && w.byPath[spelled] != nil {
 			path = spelled
 		}

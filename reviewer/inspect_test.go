@@ -70,6 +70,7 @@ func TestAnchors(t *testing.T) {
 		{minus, "cart.go:6 in Total, + 7/6, suggests"},
 		{claim{Path: "./cart.go", Line: 40, Quote: "total -= price", Replacement: "total += price"}, "cart.go:6 in Total, + 7/6"},
 		{claim{Path: "cart.go", Quote: "6 +|\t\ttotal -= price\n7  |\t}", Replacement: "\t\ttotal += price\n\t}"}, "cart.go:6-7 in Total, + 7/6, suggests"},
+		{claim{Path: "cart.go:6", Quote: "total -= price"}, "cart.go:6 in Total, + 7/6"},
 		{claim{Path: "cart.go", Quote: "-= price", Replacement: "\t\t+= price"}, "cart.go:6 in Total, + 7/6"},
 		{claim{Path: "cart.go", Quote: "\treturn total", Replacement: "\treturn total"}, "cart.go:8 in Total,   8/8"},
 		{claim{Path: "cart.go", Line: 12, Quote: "if len(prices) == 0 {\nreturn 0", Replacement: "\tx"}, "cart.go:12-13 in Mean, - 12/12"},
