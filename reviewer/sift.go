@@ -45,12 +45,12 @@ type preparation struct{ Queries, Checklist []string }
 
 func (p preparation) whole() bool { return len(p.Queries) > 0 && len(p.Checklist) > 0 }
 
-type relevance struct {
-	Reasoning string
-	Relevant  *bool
-}
+// A relevance is no yes or no, since a model that sees the criterion broken tends to say no.
+type relevance struct{ Reasoning, Seen string }
 
-func (r relevance) whole() bool { return r.Relevant != nil }
+func (r relevance) whole() bool { return r.Seen != "" }
+
+func (r relevance) foreign() bool { return strings.EqualFold(r.Seen, "unrelated") }
 
 // criteria returns those that this review holds the change to, before any filter.
 func (w *work) criteria() []Check {
@@ -135,12 +135,12 @@ func (w *work) weigh(ctx context.Context, s *sifted) (err error) {
 		if r, err = ask[relevance](ctx, w, w.siftQuestion(s.Name, "relevance", task)); err != nil {
 			return err
 		}
-		if !*r.Relevant {
+		if r.foreign() {
 			key = forChunks
 		}
 		keep(ctx, w, key, r)
 	}
-	if !*r.Relevant {
+	if r.foreign() {
 		s.foreign = strings.TrimSuffix("not relevant to this repository: "+oneLine(r.Reasoning, 300), ": ")
 	}
 	return nil

@@ -28,9 +28,9 @@ func (s Script) groundwork(step string, request modelsim.Request) (_ modelsim.Re
 	case step == "prepare":
 		text = `{"queries":["cache map","price total","lookup"],"checklist":["Where is it?","Is it right?"]}`
 	case step == "relevance" && s.Foreign != "" && strings.Contains(prompt, s.Foreign):
-		text = `{"reasoning":"There is none of that here.","relevant":false}`
+		text = `{"reasoning":"There is none of that here.","seen":"unrelated"}`
 	case step == "relevance":
-		text = `{"reasoning":"It has that.","relevant":true}`
+		text = `{"reasoning":"It has that.","seen":"met"}`
 	case step == "pairs":
 		text = s.pairs(prompt)
 	case Investigates(request):
