@@ -13,8 +13,9 @@ GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/pitcrew ./cmd/pitcrew
 
+# Of the shells, only bash expands the ~ in PREFIX=~/.local.
 install: build
-	scripts/install bin/pitcrew '$(DESTDIR)$(PREFIX)'
+	scripts/install bin/pitcrew '$(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))'
 
 release:
 	scripts/release '$(VERSION)' '$(DIST)' $(PLATFORMS)

@@ -1,6 +1,6 @@
 module pitcrew
 
-go 1.26.8
+go 1.26.3
 
 require (
 	github.com/agnivade/levenshtein v1.2.2

@@ -39,8 +39,8 @@ func TestAReleaseWorksWithNothingButItsBinary(t *testing.T) {
 
 func TestInstallBringsTheCompletions(t *testing.T) { // alone, since another test builds bin/pitcrew too
 	root := filepath.Join(t.TempDir(), "staging area")
-	run(t, "..", "make", "install", "DESTDIR="+root, "PREFIX=/opt/tools", "VERSION=v1.2.3")
-	prefix := filepath.Join(root, "opt/tools")
+	run(t, "..", "make", "install", "DESTDIR="+root, "PREFIX=~/tools", "VERSION=v1.2.3")
+	prefix := filepath.Join(root, os.Getenv("HOME"), "tools")
 	if got := run(t, root, filepath.Join(prefix, "bin/pitcrew"), "version"); got != "pitcrew v1.2.3\n" {
 		t.Error(got)
 	}

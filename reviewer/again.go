@@ -121,6 +121,9 @@ func (w *work) repeats(f Finding) bool {
 		}
 		if e.Adrift {
 			e.Place, e.Replacement = f.Place, f.Replacement
+			if !e.Adrift && !e.Confirmed() {
+				e.Ruling = "" // it could not be confirmed while it was misquoted
+			}
 		}
 		if e.Category == f.Category {
 			e.confirm(f.Check)

@@ -64,7 +64,9 @@ func ask[A answer](ctx context.Context, w *work, q question) (A, error) {
 			objection := render("retry", is(llm.ErrCutOff))
 			q.task += "\n\n" + objection
 			// Only without tools does a server hold the model to the schema. What they have shown is kept.
-			if tools != nil && !is(agent.ErrStuck) && len(exchange.Prompt) > 0 {
+			// One that was cut off before its first call has yet to use them.
+			done := is(llm.ErrMalformed) || is(llm.ErrCutOff) && llm.HasCalls(exchange.Prompt)
+			if tools != nil && done && len(exchange.Prompt) > 0 {
 				q.resume = told(exchange.Prompt, objection)
 			}
 		case !is(llm.ErrStalled) && !is(llm.ErrUnavailable):

@@ -205,6 +205,7 @@ func (w *work) apply(d *docket) {
 func (d *docket) fold(duplicate, kept *Finding) {
 	if kept.Adrift && !kept.Confirmed() && !duplicate.Adrift {
 		merge(duplicate, kept)
+		duplicate.Priority = min(duplicate.Priority, kept.Priority)
 		if at := slices.IndexFunc(d.Rulings, func(r ruling) bool { return r.ID == kept.ID && strings.EqualFold(r.Ruling, "confirmed") }); at >= 0 {
 			duplicate.amend(d.Rulings[at])
 		}

@@ -58,6 +58,10 @@ func TestJudging(t *testing.T) {
 			script{Claims: []claim{grave, misquoted}, Rulings: rulings{"Subtracts": {Ruling: "duplicate", DuplicateOf: "Misquoted"}}},
 			reviewer.Block, []string{"open P0 cart.go:6 Subtracts", "duplicate P0 cart.go:8 Misquoted"}, "coordinator", "",
 		},
+		"and is as grave": {
+			script{Claims: []claim{echo, misquoted}, Rulings: rulings{"Echo": {Ruling: "duplicate", DuplicateOf: "Misquoted"}, "Misquoted": {Ruling: "unsure"}}},
+			reviewer.Block, []string{"open P0 cart.go:6 Echo", "duplicate P0 cart.go:8 Misquoted"}, "code-quality", "",
+		},
 		"it lowers a priority in the open": {
 			script{Claims: []claim{grave}, Rulings: rulings{"Subtracts": {Priority: "P3", Category: "tests"}}},
 			reviewer.Ship, []string{"open P3 cart.go:6 Subtracts"}, "coordinator", "the coordinator a P3",

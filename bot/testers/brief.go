@@ -19,6 +19,7 @@ const (
 	commitsRead      = 500
 	commitsUnbounded = 20 // where there is no release or summons to start from
 	basesTried       = 3
+	pipelinesRead    = 5
 	deploymentsRead  = 50
 	titleChars       = 120
 )
@@ -71,9 +72,11 @@ func (t *Testers) brief(ctx context.Context, project *gitlab.Project, at target,
 }
 
 func (t *Testers) readPipeline(ctx context.Context, project int64, at target, b *brief) error {
-	pipelines, err := t.GitLab.Pipelines(ctx, project, gitlab.PipelineFilter{SHA: at.SHA}, 1)
+	pipelines, err := t.GitLab.Pipelines(ctx, project, gitlab.PipelineFilter{SHA: at.SHA}, pipelinesRead)
 	if len(pipelines) > 0 {
-		b.PipelineStatus, b.PipelineURL = pipelines[0].Status, pipelines[0].WebURL
+		// Statuses from outside count only where GitLab's own CI has not run.
+		own := max(0, slices.IndexFunc(pipelines, func(p *gitlab.PipelineInfo) bool { return p.Source != gitlab.External }))
+		b.PipelineStatus, b.PipelineURL = pipelines[own].Status, pipelines[own].WebURL
 	}
 	return err
 }

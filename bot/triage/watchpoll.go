@@ -99,7 +99,7 @@ func (t *Triage) checkPipeline(ctx context.Context, job watchedPipeline) error {
 		return nil
 	case err != nil:
 		return err
-	case pipeline.Status != gitlab.Failed || pipeline.Source == "parent_pipeline" || !t.Enrolled.Cover(project.PathWithNamespace):
+	case pipeline.Status != gitlab.Failed || pipeline.Source == "parent_pipeline" || pipeline.Source == gitlab.External || !t.Enrolled.Cover(project.PathWithNamespace):
 		return nil // a child pipeline is explained with its parent
 	}
 	var watches []watch

@@ -41,15 +41,29 @@ func (c *Client) SubmitReview(ctx context.Context, project, iid int64, state str
 // A Status is a commit status: an outside job in a commit's pipeline.
 type Status struct{ Name, State, Description, URL string }
 
-// SetStatus gives a commit of a merge request a status, unless it has just that one.
-// It goes into the head pipeline, whose commit is another for merged results.
-func (c *Client) SetStatus(ctx context.Context, request *MergeRequest, commit string, status Status) error {
-	project := request.SourceProjectID
-	options := &api.SetCommitStatusOptions{State: api.BuildStateValue(status.State), Name: &status.Name, Description: &status.Description, TargetURL: &status.URL}
-	if p := request.HeadPipeline; p != nil && commit == request.SHA && (p.SHA == commit || strings.HasSuffix(p.Ref, "/merge")) {
-		project, commit, options.PipelineID = p.ProjectID, p.SHA, &p.ID
-	} else {
-		options.Ref = &request.SourceBranch
+// A Seat is where a status goes: into a pipeline or, with none, on a commit of a branch.
+type Seat struct {
+	Project  int64  `json:"project"`
+	Commit   string `json:"commit"`
+	Pipeline int64  `json:"pipeline,omitempty"`
+	Branch   string `json:"branch,omitempty"`
+}
+
+// SeatOf returns where the status of a merge request's head goes. That is the head
+// pipeline, whose commit is another for merged results.
+func SeatOf(request *MergeRequest) Seat {
+	if p := request.HeadPipeline; p != nil && (p.SHA == request.SHA || strings.HasSuffix(p.Ref, "/merge")) {
+		return Seat{Project: p.ProjectID, Commit: p.SHA, Pipeline: p.ID}
+	}
+	return Seat{Project: request.SourceProjectID, Commit: request.SHA, Branch: request.SourceBranch}
+}
+
+// SetStatus sets a status, unless just that one is there.
+func (c *Client) SetStatus(ctx context.Context, seat Seat, status Status) error {
+	project, commit := seat.Project, seat.Commit
+	options := &api.SetCommitStatusOptions{
+		State: api.BuildStateValue(status.State), Name: &status.Name, Description: &status.Description, TargetURL: &status.URL,
+		PipelineID: ifSet(seat.Pipeline), Ref: ifSet(seat.Branch),
 	}
 	filter := &api.GetCommitStatusesOptions{Name: &status.Name, PipelineID: options.PipelineID, Ref: options.Ref}
 	present, err := one(c.api.Commits.GetCommitStatuses(project, commit, filter, api.WithContext(ctx)))

@@ -116,7 +116,7 @@ func (q *question) ask(ctx context.Context, req Request) (string, error) {
 			restarted = true
 			next.object("…", loopPrompt) // shown its loop, it would go on with it
 		case errors.Is(err, ErrCutOff) && reply.looping:
-			return "", fail(ErrMalformed, "the model kept repeating itself; try a more capable llm.model")
+			return "", fail(ErrCutOff, "the model kept repeating itself; check that its context window holds the prompt, or try a more capable llm.model")
 		case errors.Is(err, ErrCutOff) && !widened:
 			widened = true
 			next.maxTokens *= 2

@@ -327,7 +327,7 @@ func TestAModelThatRepeatsItselfIsStopped(t *testing.T) {
 				t.Errorf("it was asked again with %q", again)
 			}
 			_, err := c.Ask(t.Context(), prompt("log", causeSchema))
-			wantError(t, err, ErrMalformed, "repeating itself")
+			wantError(t, err, ErrCutOff, "repeating itself")
 		}
 	})
 }

@@ -30,15 +30,19 @@ func (v *View) headRun(ctx context.Context) (*gitlab.Pipeline, error) {
 	return pipeline, nil
 }
 
-// AwaitsPipeline reports whether a gate's status has to wait for the head's pipeline. Set earlier,
-// it would get a pipeline to itself, which GitLab may take for the head's, and merge on.
-func (v *View) AwaitsPipeline(ctx context.Context, now time.Time) (bool, error) {
+// AwaitsPipeline returns how much longer a gate's status has to wait for the head's pipeline. Set
+// earlier, it would get a pipeline to itself, which GitLab may take for the head's, and merge on.
+func (v *View) AwaitsPipeline(ctx context.Context, now time.Time) (time.Duration, error) {
+	left := pipelinePatience - now.Sub(*v.UpdatedAt)
 	begun := v.HeadPipeline != nil && v.HeadPipeline.SHA == v.SHA // if only by an earlier status
-	if begun || v.Settings.Authority != config.Gate || v.State != gitlab.Opened || now.Sub(*v.UpdatedAt) > pipelinePatience {
-		return false, nil
+	if left <= 0 || begun || v.Settings.Authority != config.Gate || v.State != gitlab.Opened {
+		return 0, nil
 	}
 	if pipeline, err := v.headRun(ctx); err != nil || pipeline != nil {
-		return false, err
+		return 0, err
 	}
-	return v.GitLab.RunsCI(ctx, v.SourceProjectID, v.SHA)
+	if expected, err := v.GitLab.RunsCI(ctx, v.SourceProjectID, v.SHA); !expected {
+		return 0, err
+	}
+	return left, nil
 }

@@ -47,9 +47,10 @@ type record struct {
 	Tried []string `json:"tried,omitempty"`
 	// Described is the summary that the description was given.
 	Described string `json:"described,omitempty"`
-	// Gated is set where the verdict was enforced, and Pending is the commit whose status was left running.
-	Gated   bool   `json:"gated,omitempty"`
-	Pending string `json:"pending,omitempty"`
+	// Gated is set where the verdict was enforced, and Pending is the head whose status was left running, at Seat.
+	Gated   bool        `json:"gated,omitempty"`
+	Pending string      `json:"pending,omitempty"`
+	Seat    gitlab.Seat `json:"seat,omitzero"`
 }
 
 // A reply is what the marker of one holds: the note that it answers, and whether it closes the thread.

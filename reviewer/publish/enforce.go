@@ -45,7 +45,8 @@ func (b *Board) enforce(ctx context.Context, state State, next *record) (warning
 	case !gate || state.Phase == Behind || b.Early:
 		status.State = ""
 	case state.Phase != Final:
-		status.State, status.Description, next.Pending = gitlab.Running, "The review is not published yet", b.SHA
+		status.State, status.Description = gitlab.Running, "The review is not published yet"
+		next.Pending, next.Seat = b.SHA, gitlab.SeatOf(b.MergeRequest)
 	case state.Report.Override != nil:
 		status.State, status.Description = gitlab.Success, "Glass broken by "+state.Report.Override.By
 	case verdict == reviewer.Ship:
@@ -53,10 +54,10 @@ func (b *Board) enforce(ctx context.Context, state State, next *record) (warning
 	}
 	if left := b.record.Pending; left != "" && (left != b.SHA || status.State == "") {
 		// Or that commit's pipeline would run for ever. It may be gone with a force push.
-		_ = b.GitLab.SetStatus(ctx, b.MergeRequest, left, gitlab.Status{Name: statusName, State: gitlab.Canceled, Description: "Not reviewed", URL: b.WebURL})
+		_ = b.GitLab.SetStatus(ctx, b.record.Seat, gitlab.Status{Name: statusName, State: gitlab.Canceled, Description: "Not reviewed", URL: b.WebURL})
 	}
 	if status.State != "" {
-		try(b.GitLab.SetStatus(ctx, b.MergeRequest, b.SHA, status), "GitLab does not let Pitcrew's account set a commit status on the source branch, so the verdict may not block the merge.")
+		try(b.GitLab.SetStatus(ctx, gitlab.SeatOf(b.MergeRequest), status), "GitLab does not let Pitcrew's account set a commit status on the source branch, so the verdict may not block the merge.")
 	}
 	return warnings, err
 }

@@ -167,6 +167,20 @@ func TestGateWaitsForThePipeline(t *testing.T) {
 	s.expect(len(s.project.Pipelines()) == 1 && pipeline.Status() == gitlabsim.Failed, "the status is not in the pipeline")
 }
 
+func TestGateLeavesNoPipelineRunning(t *testing.T) {
+	s := set(t, "authority: gate", script{}).start()
+	release := s.model.Faults.Add(faults.Fault{Hang: true})
+	defer release()
+	s.open(gitlabsim.Proposal{}, files{"cart.go": broken, ".gitlab-ci.yml": "test: {script: go test}\n"}).says("**Reviewing")
+	pipeline := s.project.AddPipeline(s.mr.Ref(), gitlabsim.WithJobs(gitlabsim.Job{Name: "test", Status: gitlabsim.Running}))
+	s.Until("the status", func() bool { return s.status() == gitlabsim.Running })
+	pipeline.Job("test").Finish(gitlabsim.Job{})
+
+	s.push(files{"cart.go": cart + "// Mended.\n"})
+	s.Until("the old head's pipeline to end", func() bool { return pipeline.Status() == gitlabsim.Canceled })
+	s.expect(len(s.project.Pipelines()) == 1, "a pipeline was made for a status")
+}
+
 func TestSettingsMayEndInYAML(t *testing.T) {
 	s := set(t, "", script{Claims: []claim{minus}})
 	s.project.Commit("main", s.Maintainer.GitLab, "Rename", files{".pitcrew.yml": gitlabsim.Deleted, ".pitcrew.yaml": "review: {authority: gate, depth: quick}\n"})

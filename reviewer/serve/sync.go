@@ -53,9 +53,11 @@ func (r *Reviews) sync(ctx context.Context, job syncJob) (err error) {
 	if err != nil {
 		return err
 	}
-	if board.Early, err = view.AwaitsPipeline(ctx, r.Now()); err != nil {
+	patience, err := view.AwaitsPipeline(ctx, r.Now())
+	if err != nil {
 		return err
 	}
+	board.Early = patience > 0
 	d, err := r.update(ctx, job.subject, board, glass)
 	if err != nil {
 		return err
@@ -65,7 +67,7 @@ func (r *Reviews) sync(ctx context.Context, job syncJob) (err error) {
 		err = errors.Join(err, r.Queue.Once(ctx, fmt.Sprint(job.key(), "/", d.Wanted.Number), reviewJob{job.subject, d.Wanted.Number}))
 	}
 	if err == nil && board.Early {
-		return queue.Snooze(max(2*time.Second, r.Now().Sub(*view.UpdatedAt)/2))
+		return queue.Snooze(min(patience, 5*time.Second+r.Now().Sub(*view.UpdatedAt)))
 	}
 	return err
 }
