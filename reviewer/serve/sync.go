@@ -18,7 +18,7 @@ import (
 
 const (
 	// soon is when a job that had to wait looks again.
-	soon = 500 * time.Millisecond
+	soon = 100 * time.Millisecond
 	// diffPatience is how long after its last change a merge request may yet get its diff.
 	diffPatience = 15 * time.Minute
 )
@@ -44,7 +44,7 @@ func (r *Reviews) sync(ctx context.Context, job syncJob) (err error) {
 		return err
 	case !view.Ready() && view.State == gitlab.Opened:
 		if waited := r.Now().Sub(*view.UpdatedAt); waited < diffPatience {
-			return queue.Snooze(max(soon, waited/10))
+			return queue.Snooze(max(5*soon, waited/10))
 		}
 		return r.tellOfNoDiff(ctx, job.subject, view)
 	}
