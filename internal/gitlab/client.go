@@ -9,7 +9,9 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 
 	"pitcrew/internal/transport"
@@ -87,6 +89,7 @@ type Client struct {
 	api  *api.Client
 	// projectPaths are the enrolled paths that have turned out not to be groups.
 	projectPaths sync.Map
+	missedFiles  *lru.Cache[string, time.Time]
 }
 
 // New returns a client for the GitLab at base. It contacts nobody yet.
@@ -100,7 +103,8 @@ func New(base, token string, httpClient *http.Client) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("gitlab.url: %w", err)
 	}
-	return &Client{Base: parsed, api: official}, nil
+	missed, err := lru.New[string, time.Time](4096)
+	return &Client{Base: parsed, api: official, missedFiles: missed}, err
 }
 
 // Hidden reports whether err says that something does not exist, or not for the bot.

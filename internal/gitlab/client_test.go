@@ -97,3 +97,24 @@ func TestTheLimitOfOneEndpointHoldsUpNoOther(t *testing.T) {
 		t.Errorf("got %v, and %d requests past the limit", err, s.Faults.Calls("", "/api/v4/users/*"))
 	}
 }
+
+func TestSettingsAreFoundByEitherName(t *testing.T) {
+	s := newShop(t)
+	retries := func(files gitlabsim.Files) bool {
+		s.web.Commit("main", s.dev, "Change", files)
+		settings, err := s.client.Settings(t.Context(), s.web.ID)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return settings.Explain.AutoRetry
+	}
+	const on, off = "explain: {auto_retry: true}\n", "explain: {auto_retry: false}\n"
+	if !retries(gitlabsim.Files{".pitcrew.yaml": on}) || retries(gitlabsim.Files{".pitcrew.yml": off}) {
+		t.Error("the wrong file counts")
+	}
+	retries(gitlabsim.Files{".pitcrew.yml": gitlabsim.Deleted, ".pitcrew.yaml": gitlabsim.Deleted})
+	s.Faults.Reset()
+	if retries(gitlabsim.Files{"README": "No settings.\n"}) || s.Faults.Calls("", "") != 1 || !retries(gitlabsim.Files{".pitcrew.yml": on}) {
+		t.Error("a project with no settings costs two calls each time, or its new ones are not seen at once")
+	}
+}

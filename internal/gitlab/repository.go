@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 
@@ -14,6 +15,8 @@ import (
 const (
 	maxFileSize     = 1 << 20
 	maxChangedFiles = 3000
+	// missedFor is how long a file that was missing is looked for only by its usual name.
+	missedFor = time.Minute
 )
 
 // Project returns the project with this id.
@@ -53,10 +56,19 @@ func (c *Client) File(ctx context.Context, project int64, ref, path string) ([]b
 
 // YAMLFile is File for any spelling of name, and says which it found. With none, data is empty.
 func (c *Client) YAMLFile(ctx context.Context, project int64, ref, name string) (found string, data []byte, err error) {
-	for _, spelling := range config.Spellings(name) {
+	spellings, key := config.Spellings(name), fmt.Sprint(project, "/", ref, ":", name)
+	missed, _ := c.missedFiles.Get(key)
+	lately := time.Since(missed) < missedFor
+	if lately {
+		spellings = spellings[:1]
+	}
+	for _, spelling := range spellings {
 		if data, err := c.File(ctx, project, ref, spelling); !Hidden(err) {
 			return spelling, data, err
 		}
+	}
+	if !lately {
+		c.missedFiles.Add(key, time.Now())
 	}
 	return name, nil, nil
 }
