@@ -70,7 +70,9 @@ func TestMetricsAreForTheirTokenAlone(t *testing.T) {
 	s, token := stage.New(t, stage.Options{}), rand.Text()
 	s.Config.Telemetry.MetricsToken = config.Secret(token)
 	s.Start()
-	s.Press(s.Dev, s.Reply(s.Dev.Post(s.Channel, retriable(s).URL()), "Retry"), "Retry")
+	answer := s.Reply(s.Dev.Post(s.Channel, retriable(s).URL()), "Retry")
+	s.Settle()
+	s.Press(s.Dev, answer, "Retry")
 	s.Settle()
 
 	if got := get(t, s, "/metrics", "wrong"); !strings.HasPrefix(got, "401") {

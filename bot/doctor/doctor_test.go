@@ -3,7 +3,6 @@ package doctor_test
 import (
 	"crypto/rand"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -42,7 +41,7 @@ func admit(t *testing.T, opts stage.Options) *patient {
 
 // unstarted moves to a free port, since the stage keeps its own for the server.
 func (p *patient) unstarted() *patient {
-	listener, err := new(net.ListenConfig).Listen(p.t.Context(), "tcp", "127.0.0.1:0")
+	listener, err := stage.Listen()
 	if err != nil {
 		p.t.Fatal(err)
 	}

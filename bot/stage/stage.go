@@ -77,7 +77,7 @@ func New(host Host, opts Options) *Stage {
 	s.GitLab, s.Chat = gitlabsim.Start(opts.GitLab), chatsim.Start(opts.Chat)
 	host.Cleanup(s.GitLab.Close)
 	host.Cleanup(s.Chat.Close)
-	s.listen("127.0.0.1:0")
+	s.take(Listen())
 
 	c := &s.Config
 	c.People.Map = map[config.Username]config.Username{}
@@ -135,7 +135,7 @@ func (s *Stage) Start() *Stage {
 		s.host.Fatalf("%v", err)
 	}
 	if s.listener == nil {
-		s.listen(s.Config.Listen)
+		s.take(listenAt(s.Config.Listen))
 	}
 	options := bot.Options{Services: clients, Log: clients.Logger(s.host.Output()), Listener: s.listener, Now: s.Now}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -176,9 +176,9 @@ func (s *Stage) DB() *store.DB {
 	return s.db
 }
 
-func (s *Stage) listen(address string) {
-	var err error
-	if s.listener, err = new(net.ListenConfig).Listen(context.Background(), "tcp", address); err != nil {
+func (s *Stage) take(listener net.Listener, err error) {
+	s.host.Helper()
+	if s.listener = listener; err != nil {
 		s.host.Fatalf("%v", err)
 	}
 }

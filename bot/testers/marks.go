@@ -2,12 +2,14 @@ package testers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
 
 	"pitcrew/internal/chat"
+	"pitcrew/internal/queue"
 )
 
 func (t *Testers) markCommand(m mark) func(context.Context, chat.Request) (chat.Reply, error) {
@@ -73,6 +75,9 @@ type markJob struct {
 
 func (markJob) Kind() string { return "testers_mark" }
 
+// rootPatience is the attempt at which a summons is taken to have no post in its channel.
+const rootPatience = 4
+
 func (t *Testers) showMark(ctx context.Context, job markJob) error {
 	if err := t.redraw(ctx, summons{ID: job.SummonsID}); err != nil {
 		return err
@@ -80,6 +85,8 @@ func (t *Testers) showMark(ctx context.Context, job markJob) error {
 	s, err := t.load(ctx, job.SummonsID)
 	if err != nil || s.Summoner == nil || s.Summoner.ID == job.UserID {
 		return err
+	} else if s.Thread.ChannelID != "" && s.Thread.RootID == "" && queue.Attempt(ctx) < rootPatience {
+		return errors.New("the summons is posted, and not on record yet") // so the news would miss its thread
 	}
 	for _, m := range s.Marks {
 		if m.Username == job.Username && m.Mark == job.Mark {

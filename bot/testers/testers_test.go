@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -101,9 +102,11 @@ func TestOnlyNewCodeTagsAgain(t *testing.T) {
 	tm.web.Deploy(gitlabsim.Deployment{Environment: "staging", User: tm.Dev.GitLab})
 	tm.Start()
 	thread := tm.Dev.Post(tm.Channel, "Releasing "+first.URL())
+	var together sync.WaitGroup
 	for range 3 {
-		go tm.Dev.Slash(tm.Channel, thread.ID, "/pitcrew testers") //nolint:errcheck // the posts are counted
+		together.Go(func() { _, _ = tm.Dev.Slash(tm.Channel, thread.ID, "/pitcrew testers") }) // the posts are counted
 	}
+	together.Wait()
 	tm.Reply(thread, "The first change")
 	tm.ask(tm.Dev, thread, "testers", "no new code", "NOT @one")
 	if got := strings.Count(tm.Chat.Transcript(thread), "Please test"); got != 1 {

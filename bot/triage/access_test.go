@@ -96,6 +96,7 @@ func TestOnlyTheAskerSharesADirectAnswer(t *testing.T) {
 	lobby := s.Chat.AddChannel("eng", "lobby", s.Bot.User, s.Dev.User)
 	asked := s.Dev.Post(lobby, fail(newProject(s, "shop/web"), "main", compileTrace).URL())
 	direct := s.Direct(s.Dev, "Share in the thread")
+	s.Settle()
 
 	command := direct.Attachments[0].Actions[len(direct.Buttons)-1].Integration.Context["command"].(string)
 	s.Reply(s.Maintainer.Post(s.Maintainer.DirectWith(s.Bot.User), command), "nothing of yours")

@@ -64,6 +64,7 @@ func TestARetryWaitsUntilItsThreadIsOnRecord(t *testing.T) {
 	t.Parallel()
 	s := stage.New(t, stage.Options{}).Start()
 	job := past{newProject(s, "shop/web"), s.Dev.GitLab}.topic("notes", diskTrace)
+	s.Settle()
 	mend := s.Chat.Faults.Add(faults.Fault{Method: http.MethodGet, Path: "/api/v4/channels/*/posts", Hang: true})
 	s.Chat.Faults.Add(faults.Fault{Method: http.MethodPost, Path: "/api/v4/posts", After: true, Drop: true, Times: 1})
 	reply := s.Reply(s.Dev.Post(s.Channel, job.URL()), "Retry")

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -107,7 +106,7 @@ func (c *cluster) start(ctx context.Context, binary string, settings []string) {
 // live runs the replica once. It may refuse to start while a service is down, but once
 // it is ready, only a kill may end it.
 func (r *replica) live(ctx context.Context, binary string, settings []string) error {
-	free, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	free, err := stage.Listen()
 	if err != nil {
 		return err
 	}

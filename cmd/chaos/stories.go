@@ -71,7 +71,7 @@ func (t *thread) replies() []string { return t.said(t.posts()) }
 // press waits for a button. As a person would, it presses again after seeing an error.
 func (t *thread) press(ctx context.Context, person stage.Person, label string) {
 	counted := false
-	for until(ctx, func() bool { return mention(t.replies(), label) }) {
+	for until(ctx, func() bool { return counted || mention(t.replies(), label) }) {
 		posts := t.posts()
 		at := slices.IndexFunc(posts, func(p chatsim.Post) bool { return slices.Contains(p.Buttons, label) })
 		if at >= 0 {
@@ -82,6 +82,8 @@ func (t *thread) press(ctx context.Context, person stage.Person, label string) {
 			if shown, err := person.Press(posts[at], label); err == nil && !strings.Contains(shown, "could not") {
 				return
 			}
+		} else if counted {
+			return // the press has worked, though its answer was lost
 		}
 		if !wait.For(ctx, 2*time.Second) {
 			return

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -59,6 +62,31 @@ func (in *installation) failedJob() string {
 	return in.GitLab.AddProject("shop/web", gitlabsim.Private).AddPipeline("main").AddJob(job).URL()
 }
 
+func TestTheManualsSettingsGiveAFirstAnswer(t *testing.T) {
+	t.Parallel()
+	for _, page := range []string{"README.md", "docs/install.md"} {
+		text, err := os.ReadFile(filepath.Join("..", "..", page))
+		_, settings, _ := strings.Cut(string(text), "```yaml\n")
+		settings, _, _ = strings.Cut(settings, "```")
+		s := stage.New(t, stage.Options{})
+		in := &installation{Stage: s, t: t, shell: shell{dir: t.TempDir()}}
+		channel := s.Chat.AddChannel("engineering", "ci", s.Bot.User, s.Dev.User)
+		for name, content := range map[string]string{
+			"pitcrew.yml":  strings.NewReplacer("https://gitlab.example.com", s.GitLab.URL, "https://chat.example.com", s.Chat.URL).Replace(settings),
+			"gitlab-token": s.Bot.GitLab.Token + "\n", "mattermost-token": s.Bot.Token + "\n",
+		} {
+			err = errors.Join(err, os.WriteFile(filepath.Join(in.dir, name), []byte(content), 0o600))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		link := in.failedJob()
+		in.run(t, "doctor").want(t, 0, "engineering/ci")
+		in.serve()
+		in.Reply(in.Dev.Post(channel, link), compileError)
+	}
+}
+
 func TestServeOverTLSWithOneCAFile(t *testing.T) {
 	t.Parallel()
 	in := install(t, stage.Options{GitLab: gitlabsim.Options{TLS: true, SubPath: "/gitlab"}, Chat: chatsim.Options{TLS: true, SubPath: "/chat"}})
@@ -109,6 +137,7 @@ func TestAKillLosesNothingAndDoublesNothing(t *testing.T) {
 				missed := in.Maintainer.Post(in.Channel, link)
 				in.serve()
 				in.Reply(asked, compileError)
+				in.Reply(missed, compileError)
 				in.Settle()
 				for _, post := range []chatsim.Post{asked, missed} {
 					if len(in.Chat.Thread(post)) != 2 {

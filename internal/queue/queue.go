@@ -108,8 +108,10 @@ func New(db *store.DB, log *slog.Logger, redact func(string) string, only ...str
 
 // Run works jobs until ctx ends, and lets those under way finish.
 func (q *Queue) Run(ctx context.Context) error {
-	if err := q.river.Start(ctx); err != nil {
+	if err := q.river.Start(ctx); err != nil && ctx.Err() == nil {
 		return err
+	} else if err != nil {
+		return nil //nolint:nilerr // stopped while it started
 	}
 	if q.db.Shared() {
 		q.keepLeases(context.WithoutCancel(ctx), q.river.Stopped())
