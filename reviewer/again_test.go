@@ -75,6 +75,16 @@ func TestAfterAPush(t *testing.T) {
 	}
 }
 
+func TestAMisquotedFindingIsConfirmedOnceItIsWellQuoted(t *testing.T) {
+	s := start(t, files{"grant.sql": "-- Rights.\n"})
+	open := claim{Title: "Open to all", Priority: "P0", Path: "grant.sql", Line: 2, Quote: "GRANT EVERYTHING"}
+	s.write(files{"grant.sql": "-- Rights.\nGRANT ALL TO PUBLIC;\n"}).review(script{Claims: []claim{open}})
+	s.want(reviewer.Hold, "open P0 grant.sql:2 Open to all")
+	open.Quote = "GRANT ALL TO PUBLIC;"
+	s.write(files{"grant.sql": "-- Rights.\nGRANT ALL TO PUBLIC;\n-- Done.\n"}).review(script{Claims: []claim{open}})
+	s.want(reviewer.Block, "open P0 grant.sql:2 Open to all")
+}
+
 func TestWhatFailedIsReadAgain(t *testing.T) {
 	s := reviewed(t)
 	s.write(files{"cart.go": cart + "\n// Later.\n"}).review(script{Instead: failing("general", "?")})

@@ -124,6 +124,16 @@ func TestAFindingFollowsItsRenamedFile(t *testing.T) {
 	s.expect(len(s.notes("")) == 2 && strings.Contains(s.summary(), "total.go:5"), "repeated, or lost")
 }
 
+func TestAReviewWaitsOutAnOutage(t *testing.T) {
+	s := set(t, "", script{Claims: []claim{minus}}).start()
+	mend := s.GitLab.Faults.Add(faults.Fault{Path: api + "/diffs", Status: http.StatusBadGateway})
+	s.open(gitlabsim.Proposal{}, nil)
+	s.Until("a third attempt", func() bool { return s.Count(`SELECT count(*) FROM river_job WHERE kind = 'review' AND attempt >= 3`) > 0 })
+	s.says("**Reviewing")
+	mend()
+	s.shows("**Hold:** 1 P1 open.")
+}
+
 func TestAMergeEndsAReview(t *testing.T) {
 	s := set(t, "", script{Claims: []claim{minus}})
 	s.model.Faults.Add(faults.Fault{Hang: true})
