@@ -128,7 +128,9 @@ func TestAReviewWaitsOutAnOutage(t *testing.T) {
 	s := set(t, "", script{Claims: []claim{minus}}).start()
 	mend := s.GitLab.Faults.Add(faults.Fault{Path: api + "/diffs", Status: http.StatusBadGateway})
 	s.open(gitlabsim.Proposal{}, nil)
-	s.Until("a third attempt", func() bool { return s.Count(`SELECT count(*) FROM river_job WHERE kind = 'review' AND attempt >= 3`) > 0 })
+	s.Until("a third attempt", func() bool {
+		return s.Count(`SELECT count(*) FROM river_job WHERE kind = 'review' AND attempt >= 3`) > 0
+	})
 	s.says("**Reviewing")
 	mend()
 	s.shows("**Hold:** 1 P1 open.")
